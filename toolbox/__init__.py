@@ -1,0 +1,56 @@
+"""Exact, fast scores for salient and camouflaged object detection."""
+
+import importlib
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from toolbox.errors import InputError as InputError
+    from toolbox.errors import WorkerError as WorkerError
+    from toolbox.jobs.evaluation import evaluate as evaluate
+    from toolbox.jobs.meter import SaliencyMeter as SaliencyMeter
+    from toolbox.jobs.meter import score as score
+    from toolbox.jobs.segmentation import evaluate_segmentation as evaluate_segmentation
+    from toolbox.jobs.segmentation_meter import SegmentationMeter as SegmentationMeter
+    from toolbox.protocols import PROTOCOLS as PROTOCOLS
+    from toolbox.protocols import Protocol as Protocol
+    from toolbox.results.bootstrap import Difference as Difference
+    from toolbox.results.bootstrap import compare as compare
+    from toolbox.results.native import Results as Results
+    from toolbox.results.native import Run as Run
+    from toolbox.results.native import load_results as load_results
+    from toolbox.results.scores import Scores as Scores
+    from toolbox.results.segmentation import SegmentationScores as SegmentationScores
+    from toolbox.results.segmentation import load_segmentation as load_segmentation
+    from toolbox.views.curves import draw_curves as draw_curves
+    from toolbox.views.tables import table as table
+
+# Names load on first use: start-up is a large part of a short run.
+_EXPORTS = {
+    "errors": ["InputError", "WorkerError"],
+    "jobs.evaluation": ["evaluate"],
+    "jobs.meter": ["SaliencyMeter", "score"],
+    "jobs.segmentation": ["evaluate_segmentation"],
+    "jobs.segmentation_meter": ["SegmentationMeter"],
+    "protocols": ["PROTOCOLS", "Protocol"],
+    "results.bootstrap": ["Difference", "compare"],
+    "results.native": ["Results", "Run", "load_results"],
+    "results.scores": ["Scores"],
+    "results.segmentation": ["SegmentationScores", "load_segmentation"],
+    "views.curves": ["draw_curves"],
+    "views.tables": ["table"],
+}
+
+if not TYPE_CHECKING:
+    __all__ = [name for names in _EXPORTS.values() for name in names]
+
+    def __getattr__(name: str) -> object:
+        for module, names in _EXPORTS.items():
+            if name in names:
+                globals()[name] = getattr(importlib.import_module(f"toolbox.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module 'toolbox' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

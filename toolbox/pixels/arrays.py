@@ -1,0 +1,64 @@
+"""The little that code needs in order to run on NumPy arrays and torch tensors alike."""
+
+import sys
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+#: A NumPy array or a torch tensor. torch is optional, so the union cannot be spelled out.
+Array: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.int64]
+Flags: TypeAlias = NDArray[np.bool_]
+#: uint8 or uint16.
+Levels: TypeAlias = NDArray[Any]
+
+
+def is_tensor(array: object) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(array, torch.Tensor)
+
+
+def namespace(array: Array) -> Any:
+    """The module, `numpy` or `torch`, whose functions apply to the array."""
+    return sys.modules["torch"] if is_tensor(array) else np
+
+
+def is_float(array: Array) -> bool:
+    return bool(array.is_floating_point() if is_tensor(array) else array.dtype.kind == "f")
+
+
+def cast(array: Array, dtype: str) -> Array:
+    """The array in that type, on its own device, copied only if need be."""
+    xp = namespace(array)
+    return xp.asarray(array, dtype=getattr(xp, dtype))
+
+
+def deep_type(array: Array) -> str:
+    """The type that holds 16-bit levels. torch has almost no operations on uint16."""
+    return "int32" if is_tensor(array) else "uint16"
+
+
+def full_scale(levels: Array) -> int:
+    """The level that means 1."""
+    return 255 if levels.itemsize == 1 else 65535
+
+
+def to_host(array: Array) -> NDArray[Any]:
+    """A NumPy array with the same values. For a tensor on a GPU this waits for the GPU."""
+    if not is_tensor(array):
+        return np.asarray(array)
+    if array.dtype == namespace(array).bfloat16:
+        array = array.float()
+    return np.asarray(array.numpy(force=True))
+
+
+def beside(values: NDArray[Any], other: Array) -> Array:
+    """Host values as the same kind of array as `other`, on its device, without waiting for it."""
+    if not is_tensor(other):
+        return values
+    tensor = namespace(other).from_numpy(np.require(values, requirements=["C", "W"]))
+    return (tensor.pin_memory() if other.is_cuda else tensor).to(
+        other.device, non_blocking=other.is_cuda
+    )

@@ -1,0 +1,116 @@
+"""The two pixel sums of weighted F, on NumPy and OpenCV.
+
+Both are local, so they are taken tile by tile, and only where the object or the map makes them
+non-zero. Masks are uint8 arrays of 0 and 1.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import cv2
+import numpy as np
+
+from toolbox.pixels.arrays import Floats, Integers, Levels
+from toolbox.pixels.boxes import tiles
+from toolbox.pixels.weights import (
+    FILTER_RADIUS,
+    GAUSSIAN,
+    REACH,
+    RELIEF,
+    RING_RADIUS,
+    RING_SQUARED,
+)
+
+#: Tiles bound the memory, and keep OpenCV's float32 distance transform exact.
+FILTER_TILE = 512
+DISTANCE_TILE = 1024
+
+
+def miss(maps: Levels, mask: Levels, tops: list[int]) -> Floats:
+    """Per map, the sum over the object of the lesser of `top - level` and its filtered value."""
+    sums = np.zeros(len(maps))
+    for tile in tiles(mask.shape, FILTER_TILE):
+        part = tile.shrunk_to(mask[tile])
+        if part is None:
+            continue
+        window = part.grown(FILTER_RADIUS + RING_RADIUS, mask.shape)
+        inner = part.within(window)
+        ring, nearest = _nearest_object_pixels(mask[window])
+        for index, (levels, top) in enumerate(zip(maps, tops, strict=True)):
+            errors = top - levels[window]
+            own = errors[inner] * mask[part]
+            errors.ravel()[ring] = errors.ravel()[nearest]
+            filtered = cv2.sepFilter2D(
+                errors, cv2.CV_64F, GAUSSIAN, GAUSSIAN, borderType=cv2.BORDER_CONSTANT
+            )
+            sums[index] += np.minimum(filtered[inner], own).sum()
+    return sums
+
+
+def _nearest_object_pixels(mask: Levels) -> tuple[Integers, Integers]:
+    """Flat indices of the background pixels that the filter can see, and of their nearest.
+
+    An offset's key packs (squared length, column, row), so the least key is the nearest pixel
+    with MATLAB's tie-break. It is a row term plus a column term: one minimum per axis finds it.
+    """
+    height, width = mask.shape
+    radius, stride = RING_RADIUS, width + 2 * RING_RADIUS
+    penalty = np.full((height + 2 * radius + 1, stride), _NO_OBJECT, np.int16)
+    penalty[radius : radius + height, radius : radius + width] -= mask * _NO_OBJECT
+    keys = penalty.ravel()
+    for step, terms, length in [
+        (stride, _ROW_TERMS, (height + 1) * stride),
+        (1, _COLUMN_TERMS, height * stride),
+    ]:
+        least = keys[:length] + terms[0]
+        for shift in range(1, len(terms)):
+            np.minimum(least, keys[shift * step :][:length] + terms[shift], out=least)
+        keys = least
+    keys = np.ascontiguousarray(keys.reshape(height, stride)[:, :width]).ravel()
+    ring = np.flatnonzero((keys >= 256) & (keys < (RING_SQUARED + 1) * 256))
+    found = keys[ring].astype(np.int64)
+    return ring, ring + ((found & 15) - radius) * width + (found >> 4 & 15) - radius
+
+
+_OFFSETS = np.arange(-RING_RADIUS, RING_RADIUS + 1, dtype=np.int16)
+_ROW_TERMS = _OFFSETS**2 * 256 + (_OFFSETS + RING_RADIUS)
+_COLUMN_TERMS = _OFFSETS**2 * 256 + (_OFFSETS + RING_RADIUS) * 16
+_NO_OBJECT = np.int16(2**14)
+
+
+def relief(maps: Levels, mask: Levels, zeros: list[int]) -> Floats:
+    """Per map, the sum over the background of `(2 - weight) * (level - zero)`."""
+    sums = np.zeros(len(maps))
+    for tile in tiles(mask.shape, DISTANCE_TILE):
+        around = tile.grown(REACH, mask.shape)
+        sites = around.shrunk_to(mask[around])
+        if sites is None:
+            continue
+        near = tile.clipped(sites.grown(REACH, mask.shape))
+        excess = [levels[near] - zero for levels, zero in zip(maps, zeros, strict=True)]
+        lit = np.logical_or.reduce(excess) > mask[near].view(bool)
+        part = near.shrunk_to(lit.view(np.uint8))
+        if part is None:
+            continue
+        window = part.joined(sites).clipped(part.grown(REACH, mask.shape))
+        squared = _squared_distances(mask[window])[part.within(window)]
+        weights = RELIEF.take(squared, mode="clip")
+        sums += [np.einsum("ij,ij->", weights, one[part.within(near)]) for one in excess]
+    return sums
+
+
+def _squared_distances(mask: Levels) -> Levels:
+    with _without_ipp():
+        distances = cv2.distanceTransform(mask ^ 1, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    return cv2.multiply(distances, distances, dtype=cv2.CV_16U)
+
+
+@contextmanager
+def _without_ipp() -> Iterator[None]:
+    """Intel's distance transform is less exact than OpenCV's own, and slower."""
+    was_on = cv2.ipp.useIPP()
+    cv2.ipp.setUseIPP(False)
+    try:
+        yield
+    finally:
+        cv2.ipp.setUseIPP(was_on)
