@@ -1,0 +1,1 @@
+"""Scored data sets: how they add up, and the files that hold them."""

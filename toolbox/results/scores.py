@@ -1,0 +1,64 @@
+"""The scores of one method on one set of images."""
+
+import copy
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from toolbox.named import Curves, Named
+from toolbox.pixels.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class PerImage:
+    """One row per image, in the order of the masks' file names."""
+
+    names: list[str]
+    scores: Named[Floats]
+    #: (images, thresholds). Kept only for comparisons, since they outweigh all else.
+    curves: Curves = field(default_factory=lambda: Curves({}))
+
+
+class Scores(Named[float]):
+    """Scores by name, as attributes or as a mapping, with what they were derived from."""
+
+    # Declared for editors and type checkers. Any other computed score is an attribute too.
+    mae: float
+    s_measure: float
+    weighted_f: float
+    adaptive_f: float
+    fixed_f: float
+    mean_f: float
+    max_f: float
+    adaptive_e: float
+    mean_e: float
+    max_e: float
+
+    def __init__(
+        self,
+        values: Mapping[str, float],
+        *,
+        signature: str,
+        images: int | None,
+        curves: Curves,
+        notes: Mapping[str, Any],
+        per_image: PerImage | None,
+    ) -> None:
+        super().__init__(values)
+        #: The protocol and its settings. Scores with equal signatures are comparable.
+        self.signature = signature
+        #: How many images were scored. A legacy file may not say.
+        self.images = images
+        self.curves = curves
+        #: Mostly `{kind: {"count": n, "images": [names]}}`.
+        self.notes = dict(notes)
+        self.per_image = per_image
+
+    def with_more(self, values: Mapping[str, float]) -> Self:
+        extended = copy.copy(self)
+        extended._values = {**self._values, **values}
+        return extended
+
+
+def note_on(names: list[str]) -> dict[str, Any]:
+    return {"count": len(names), "images": names}
