@@ -1,0 +1,1 @@
+"""Whole pieces of work: evaluating folders, metering batches, checking against other tools."""

@@ -1,0 +1,128 @@
+"""Score folders of label maps: what `seg` does."""
+
+import dataclasses
+import logging
+import os
+from collections.abc import Callable, Iterable, Sequence
+
+from toolbox.errors import InputError, listing
+from toolbox.inputs.decoding import read_labels
+from toolbox.inputs.layout import Location
+from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.jobs import resources, survey
+from toolbox.jobs import workers as pool
+from toolbox.jobs.evaluation import Execution
+from toolbox.jobs.segmentation_meter import SegmentationMeter, StrayLabelError
+from toolbox.protocols import Protocol
+from toolbox.results.scores import note_on
+from toolbox.results.segmentation import SegmentationScores
+from toolbox.results.writing import PathLike
+
+log = logging.getLogger("toolbox")
+
+PAIRS_PER_TASK = 8
+#: A worker's peak, per pixel of a pair.
+PAIR_BYTES_PER_PIXEL = 12
+
+
+def evaluate_segmentation(
+    *,
+    pred: PathLike,
+    gt: PathLike,
+    num_classes: int,
+    ignore: int | Iterable[int] | None = None,
+    class_names: Sequence[str] | None = None,
+    backend: str = "auto",
+    device: str = "auto",
+    workers: int | None = None,
+) -> SegmentationScores:
+    """Score a folder of label maps against a folder of true ones, as `seg` does."""
+    plan = pair_up(Location(os.fspath(gt), os.fspath(pred)), Protocol())
+    return segment_plan(plan, num_classes, ignore, class_names, Execution(backend, device, workers))
+
+
+def segment_plan(
+    plan: Plan,
+    num_classes: int,
+    ignore: int | Iterable[int] | None,
+    class_names: Sequence[str] | None,
+    execution: Execution,
+) -> SegmentationScores:
+    if len(plan.runs) > 1:
+        heading = "seg scores one method on one data set; choose with --methods and --datasets:"
+        raise InputError(listing(heading, (f"{method} on {name}" for method, name in plan.runs)))
+    backend = execution.choose_backend()
+    ignore = tuple(ignore) if isinstance(ignore, Iterable) else ignore
+
+    def new_meter() -> SegmentationMeter:
+        return SegmentationMeter(
+            num_classes,
+            ignore=ignore,
+            class_names=class_names,
+            backend=backend.name,
+            device=backend.device,
+        )
+
+    def score_share() -> tuple[SegmentationMeter, list[str]]:
+        items = survey.read_headers(
+            plan, execution.ranks, resources.worker_count(execution.workers)
+        )
+        largest = max((item.pixels for item in items), default=0) * PAIR_BYTES_PER_PIXEL
+        tasks = survey.in_pieces(items, PAIRS_PER_TASK)
+        workers = max(1, min(resources.worker_count(execution.workers, largest), len(tasks)))
+        log.info(f"backend: {backend}, workers: {workers}")
+        share, faults = new_meter(), []
+        with pool.run(
+            lambda task: _score_files(plan, task, new_meter),
+            tasks,
+            workers,
+            fork=backend.name == "numpy",
+        ) as outcomes:
+            for done, (meter, more) in enumerate(outcomes, 1):
+                share.merge(meter)
+                faults += more
+                if execution.progress:
+                    execution.progress(min(done * PAIRS_PER_TASK, len(items)), len(items))
+        return share, faults
+
+    total = new_meter()
+    with survey.reading_many():
+        shares = execution.ranks.gather(score_share)
+    survey.refuse_unreadable([fault for _, faults in shares for fault in faults])
+    for share, _ in shares:
+        total.merge(share)
+    (noted,) = plan.runs.values()
+    try:
+        scores = total.compute(sync=False)
+    except InputError as fault:
+        raise InputError(f"{plan.location.gt}: {fault}") from None
+    return dataclasses.replace(
+        scores, notes={kind: note_on(names) for kind, names in noted.items()}
+    )
+
+
+def _score_files(
+    plan: Plan, items: Sequence[survey.Item], new_meter: Callable[[], SegmentationMeter]
+) -> tuple[SegmentationMeter, list[str]]:
+    meter, faults = new_meter(), []
+    for item in items:
+        group = plan.groups[item.group]
+        (prediction,) = group.map_paths(item.index).values()
+        paths = {"prediction": prediction, "truth": group.mask_path(item.index)}
+        images = []
+        for path in paths.values():
+            try:
+                images.append(read_labels(path))
+            except InputError as fault:
+                faults.append(str(fault))
+        if len(images) == len(paths):
+            try:
+                # Merging checks at once, while it is still known which files are at fault.
+                one = new_meter()
+                one.update(*images)
+                meter.merge(one)
+            except StrayLabelError as error:
+                faults += [f"{paths[side]}: {fault}" for side, fault in error.faults.items()]
+            except InputError as fault:
+                faults.append(f"{prediction}: {fault}")
+    return meter, faults
