@@ -1,0 +1,80 @@
+"""What `eval` and `seg` show on a terminal."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from toolbox.errors import counted
+from toolbox.measures import registry
+from toolbox.measures.oddities import ODDITIES
+from toolbox.results.native import Results
+from toolbox.results.segmentation import SegmentationScores
+from toolbox.views import text
+from toolbox.views.tables import heading
+
+NAMES_SHOWN = 3
+
+
+def shown_scores(results: Results, asked: Sequence[str] | None) -> list[str]:
+    """Those that were named. Of the many that `default` stands for, only the headline ones."""
+    names = [
+        name
+        for word in registry.split_names(asked or "default")
+        for name in (registry.HEADLINE if word == "default" else registry.select(word))
+    ]
+    names += [registry.SEQUENCE_PREFIX + name for name in names]
+    return [n for n in dict.fromkeys(names) if any(n in run.scores for run in results.runs)]
+
+
+def score_table(results: Results, metrics: Sequence[str], columns: int) -> str:
+    """One row a run, in as many blocks as a terminal of that many columns needs."""
+    owners = [["method", "dataset", "images"]] + [
+        [run.method, run.dataset, run.coverage or str(run.images)] for run in results.runs
+    ]
+    blocks = []
+    for _, names in groupby(metrics, lambda name: name.startswith(registry.SEQUENCE_PREFIX)):
+        rows = owners
+        for name in names:
+            values = (f"{r.scores[name]:.4f}" if name in r.scores else "-" for r in results.runs)
+            column = [heading(name), *values]
+            used = text.width(text.aligned(rows, left=2).partition("\n")[0])
+            if rows is not owners and used + 2 + max(map(len, column)) > columns:
+                blocks.append(rows)
+                rows = owners
+            rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
+        blocks.append(rows)
+    tables = "\n\n".join(text.aligned(rows, left=2) for rows in blocks)
+    return f"{tables}\n\nprotocol: {text.printable(results.signature)}"
+
+
+def describe(notes: Mapping[str, Any], names_shown: int = NAMES_SHOWN) -> Iterator[str]:
+    """A sentence for each note."""
+    if "mask_scale" in notes:
+        yield "the masks hold only 0 and 1, so 1 is foreground"
+    for kind, (noun, meaning) in ODDITIES.items():
+        if note := notes.get(kind):
+            names = note["images"][:names_shown] + ["..."] * (note["count"] > names_shown)
+            yield f"{counted(note['count'], noun)} ({', '.join(names)}): {meaning}"
+
+
+def note_lines(results: Results) -> Iterator[str]:
+    """Each note once per data set, with the methods that it applies to."""
+    methods: dict[tuple[str, str], list[str]] = {}
+    for run in results.runs:
+        for sentence in describe(run.notes):
+            methods.setdefault((run.dataset, sentence), []).append(run.method)
+    for (dataset, sentence), some in methods.items():
+        everyone = len(some) == sum(run.dataset == dataset for run in results.runs)
+        yield (
+            f"{dataset}: {sentence}" if everyone else f"{', '.join(some)} on {dataset}: {sentence}"
+        )
+
+
+def class_table(scores: SegmentationScores) -> str:
+    rows = [["class", "pixels", "accuracy↑", "precision↑", "IoU↑", "Dice↑"]]
+    for one in scores.per_class:
+        values = (one.accuracy, one.precision, one.iou, one.dice)
+        pixels = "ignored" if one.label in scores.ignore else f"{one.pixels:,}"
+        rows.append([one.name, pixels, *("-" if v is None else f"{v:.4f}" for v in values)])
+    totals = [[f"{name}↑", f"{value:.4f}"] for name, value in scores.as_dict().items()]
+    return f"{text.aligned(rows)}\n\n{text.aligned(totals)}\n\nprotocol: {scores.signature}"
