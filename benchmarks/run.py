@@ -1,0 +1,304 @@
+"""Time every feature on the CPU, beside PySODMetrics or another baseline, in one run."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from functools import cache, partial
+from pathlib import Path
+
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+import cv2
+import numpy as np
+from PIL import Image
+from scenes import write_tree
+from timing import HERE, MAIN, call, peer, print_table, process
+
+import toolbox
+
+USUAL = [(300, 400), (400, 300), (267, 400), (400, 400)]
+#: Mostly a few megapixels, as in high-resolution sets, and two of 18.
+MIXED = ([(768, 1024)] * 10 + [(1200, 1600)] * 8 + [(1500, 2000)] * 5 + [(2448, 3264)] * 2) * 10
+MIXED[0] = MIXED[125] = (3456, 5184)
+#: The arguments of `write_tree`.
+TREES = {
+    "1,000 pairs of about 400×300": {"shapes": USUAL * 250},
+    "the same, hazy maps": {"shapes": USUAL * 250, "maps": "soft"},
+    "250 pairs of up to 18 megapixels": {"shapes": MIXED},
+    "1 pair": {"shapes": USUAL[:1]},
+    "10 pairs": {"shapes": USUAL[:1] * 10},
+    "5,000 pairs": {"shapes": USUAL * 1250},
+    "2,000 pairs of 64×64": {"shapes": [(64, 64)] * 2000},
+    "20 methods, 60 masks": {"shapes": USUAL * 15, "methods": 20},
+    "500 thin masks": {"shapes": USUAL * 125, "masks": "thin"},
+    "500 scattered masks": {"shapes": USUAL * 125, "masks": "scattered"},
+    "500 noisy masks": {"shapes": USUAL * 125, "masks": "noisy"},
+    "500 maps to resize": {"shapes": USUAL * 125, "map_shape": (352, 352)},
+    "500 RGB pairs": {"shapes": USUAL * 125, "mode": "RGB"},
+    "500 JPEG maps": {"shapes": USUAL * 125, "extension": "jpg"},
+}
+HEADLINE = list(TREES)[:3]
+Rows = Iterator[list[str]]
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace, work: Path) -> None:
+        self.work, self.real = work, options.real
+        self.peer = cache(partial(peer, options.peer))
+
+    def tree(self, name: str, **arguments) -> Path:
+        root = self.work / "".join(filter(str.isalnum, name))
+        return root if root.exists() else write_tree(root, **(arguments or TREES[name]))
+
+    def command(self, name: str, root: Path, *options: object) -> list[object]:
+        folders = ["--gt", root / "gt", "--pred", root / "pred"]
+        out = [] if name == "crosscheck" else ["--out", self.work / "out"]
+        return [*MAIN, name, *folders, *out, *options]
+
+    def samples(self) -> dict[str, Path]:
+        """Trees small enough to hold in memory."""
+        drawn = {
+            "drawn, about 400×300": self.tree("sample", shapes=USUAL * 25),
+            "drawn, 64×64": self.tree("tiny sample", shapes=[(64, 64)] * 200),
+            "drawn, 3 megapixels": self.tree("large sample", shapes=[(1500, 2000)] * 5),
+        }
+        return ({"SOD": self.real / "sod"} if self.real else {}) | drawn
+
+
+def load(root: Path) -> list[tuple[np.ndarray, np.ndarray]]:
+    return [
+        tuple(
+            cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+            for file in (path, root / "gt" / path.parent.name / path.name)
+        )
+        for path in sorted(root.glob("pred/*/*/*"))
+    ]
+
+
+def beside_peer(bench: Bench, roots: Iterator[tuple[str, Path]]) -> None:
+    def rows() -> Rows:
+        for name, root in roots:
+            theirs = process([*bench.peer(), "eval", root], repeats=1)
+            ours = process(bench.command("eval", root, "--no-plots"))
+            floor = process([sys.executable, HERE / "decode.py", root])
+            runs = toolbox.load_results(bench.work / "out").runs
+            # The protocols differ a little. A larger gap would mean that one side skipped work.
+            np.testing.assert_allclose(
+                [run.scores.s_measure for run in runs], json.loads(theirs.output), rtol=0, atol=5e-3
+            )
+            seconds = (f"{one.seconds:.2f} s" for one in (ours, theirs, floor))
+            ratio = f"{theirs.seconds / ours.seconds:.1f}×"
+            yield [name, *seconds, ratio, f"{ours.megabytes:.0f} MB", f"{theirs.megabytes:.0f} MB"]
+
+    header = ["Ours", "PySODMetrics", "Decoding alone", "Ratio", "Our peak", "Their peak"]
+    print_table(["`eval --no-plots`", *header], rows())
+
+
+def headline(bench: Bench) -> None:
+    def roots() -> Iterator[tuple[str, Path]]:
+        if bench.real:
+            yield "SOD, 3 methods, 900 pairs", bench.real / "sod"
+        yield from ((name, bench.tree(name)) for name in HEADLINE)
+
+    beside_peer(bench, roots())
+
+
+def inputs(bench: Bench) -> None:
+    beside_peer(bench, ((name, bench.tree(name)) for name in TREES if name not in HEADLINE))
+
+
+def library(bench: Bench) -> None:
+    import torch
+
+    torch.set_num_threads(1)
+    cv2.setNumThreads(1)
+
+    def meter(tensors: list, backend: str) -> None:
+        one = toolbox.SaliencyMeter(backend=backend)
+        for pair in tensors:
+            one.update(*pair)
+        one.compute()
+
+    def rows() -> Rows:
+        for name, root in bench.samples().items():
+            theirs = float(process([*bench.peer(), "usual", root], repeats=1).output)
+            pairs = load(root)
+            tensors = [(torch.from_numpy(p) / 255, torch.from_numpy(m) > 128) for p, m in pairs]
+            times = [
+                call(lambda pairs=pairs: [toolbox.score(*pair) for pair in pairs]) / len(pairs),
+                call(partial(meter, tensors, "auto")) / len(pairs),
+                call(partial(meter, tensors[:50], "torch"), 1) / len(pairs[:50]),
+            ]
+            ours = (f"{1e3 * one:.2f} ms, {theirs / one:.1f}×" for one in times)
+            yield [name, f"{1e3 * theirs:.1f} ms", *ours]
+
+    header = ["PySODMetrics", "`score`", "Meter, CPU tensors", "Meter, torch backend"]
+    print_table(["Per pair, one core", *header], rows())
+
+
+def further(bench: Bench) -> None:
+    cv2.setNumThreads(1)
+    samples = {name: root for name, root in bench.samples().items() if "64" not in name}
+    shared = ["mean_dice", "mean_iou", "mean_sensitivity", "mean_specificity", "hce"]
+
+    def cell(name: str, root: Path) -> str:
+        pairs = load(root)
+
+        def ours() -> None:
+            meter = toolbox.SaliencyMeter("pysodmetrics", metrics=name)
+            for pair in pairs:
+                meter.update(*pair)
+            meter.compute()
+
+        seconds = call(ours, 1) / len(pairs)
+        if name not in shared:
+            return f"{1e3 * seconds:.2f} ms"
+        theirs = float(process([*bench.peer(), name, root], repeats=1).output)
+        return f"{1e3 * seconds:.2f} ms, {theirs / seconds:.1f}×"
+
+    names = [*shared, "auc", "ap", "bde", "mba", "mean_biou"]
+    rows = ([f"`{name}`", *(cell(name, root) for root in samples.values())] for name in names)
+    print_table(["One score, per pair, one core", *samples], rows)
+
+
+def protocols(bench: Bench) -> None:
+    roots = {name: bench.tree(name) for name in [HEADLINE[0], "500 maps to resize"]}
+    base: dict[Path, float] = {}
+
+    def cell(protocol: str, root: Path) -> str:
+        seconds = process(bench.command("eval", root, "--no-plots", "--protocol", protocol)).seconds
+        return f"{seconds:.2f} s, {seconds / base.setdefault(root, seconds):.2f} times"
+
+    rows = (
+        [f"`{one}`", *(cell(one, root) for root in roots.values())] for one in toolbox.PROTOCOLS
+    )
+    print_table(["`eval`, against `codtoolbox`", *roots], rows)
+
+
+def segmentation(bench: Bench) -> None:
+    import torch
+    from torchmetrics.classification import MulticlassConfusionMatrix
+
+    torch.set_num_threads(os.cpu_count())
+    random = np.random.default_rng(0)
+    blocks = random.integers(19, size=(20, 2, 16, 32)).repeat(64, 2).repeat(64, 3)
+    sets = {"19 classes, 1024×2048": (19, blocks)}
+    sets["noise, 640×640"] = 19, random.integers(19, size=(50, 2, 640, 640))
+    if bench.real:
+        leaf = bench.real / "leaf"
+        files = [(leaf / "pred" / path.name, path) for path in sorted(leaf.glob("gt/*"))]
+        sets["leaf"] = 3, np.array([[np.asarray(Image.open(one)) for one in two] for two in files])
+
+    def count(make, pairs: torch.Tensor):
+        meter = make()
+        for labels, truth in pairs:
+            meter.update(labels, truth)
+        return meter.compute()
+
+    def rows() -> Rows:
+        for name, (classes, array) in sets.items():
+            for dtype in (torch.int64, torch.uint8):
+                pairs = torch.from_numpy(array).to(dtype)
+                ours = partial(count, partial(toolbox.SegmentationMeter, classes), pairs)
+                seconds, cells = call(ours), []
+                for validate in (True, False):
+                    make = partial(MulticlassConfusionMatrix, classes, validate_args=validate)
+                    np.testing.assert_array_equal(ours().confusion, count(make, pairs))
+                    theirs = call(partial(count, make, pairs), 1)
+                    cells.append(f"{1e3 * theirs / len(pairs):.2f} ms, {theirs / seconds:.1f}×")
+                yield [f"{name}, {str(dtype)[6:]}", f"{1e3 * seconds / len(pairs):.2f} ms", *cells]
+
+    header = ["`SegmentationMeter`", "torchmetrics", "torchmetrics without checks"]
+    print_table(["Per pair of CPU tensors", *header], rows())
+
+
+def commands(bench: Bench) -> None:
+    paper, saved = bench.work / "paper", bench.work / "saved"
+    for name in "ABCDE" if not paper.exists() else "":
+        write_tree(paper, [(96, 128)] * 1000, methods=20, dataset=name, distinct=40)
+    process([*bench.command("eval", paper, "--no-plots"), "--out", saved], repeats=1)
+    process([*MAIN, "export", saved, "--out", bench.work / "legacy"], repeats=1)
+    figures = ["--out", bench.work / "figures"]
+    timed = {
+        "`--help`": [*MAIN, "--help"],
+        "`import toolbox`": [
+            sys.executable,
+            "-c",
+            f"import sys; sys.path[0] = {str(HERE.parent)!r}; import toolbox",
+        ],
+        "`table`, 20 methods on 5 sets of 1,000": [*MAIN, "table", saved, "--format", "latex"],
+        "`table`, from 100 `.mat` files": [*MAIN, "table", bench.work / "legacy"],
+        "`plot`: 4 curves, 3 formats": [*MAIN, "plot", saved, *figures],
+        "`plot`: 3 charts, 3 formats": [
+            *MAIN,
+            "plot",
+            saved,
+            *figures,
+            "--charts",
+            "bars,distributions,e-vs-s",
+        ],
+        "`report`": [*MAIN, "report", saved, "--out", bench.work / "report.html"],
+        "`eval` with figures, 1,000 pairs": bench.command("eval", bench.tree(HEADLINE[0])),
+    }
+    if bench.real:
+        sod, leaf = bench.real / "sod", bench.real / "leaf"
+        check = bench.command("crosscheck", sod, "--methods", "DSS")
+        timed |= {
+            "`crosscheck --against`, 300 pairs": [*check, "--against", sod / "matlab/SOD/DSS.mat"],
+            "`crosscheck --value`, 300 pairs": [*check, "--value", "max_f=0.8439"],
+            "`seg --no-plots`, leaf": bench.command("seg", leaf, "--classes", 3, "--no-plots"),
+        }
+    timings = ((name, process(command)) for name, command in timed.items())
+    rows = ([name, f"{one.seconds:.2f} s", f"{one.megabytes:.0f} MB"] for name, one in timings)
+    print_table(["Whole process", "Time", "Peak"], rows)
+
+
+def scale(bench: Bench) -> None:
+    trees = {
+        "5,000 images": {"shapes": USUAL * 1250},
+        "50,000 images": {"shapes": USUAL * 12500},
+        "3 methods, 1,000 masks": {"shapes": USUAL * 250, "methods": 3, "distinct": 100},
+        "30 methods, 1,000 masks": {"shapes": USUAL * 250, "methods": 30, "distinct": 100},
+        "8 pairs of 5 megapixels": {"shapes": [(2000, 2500)] * 8, "distinct": 2},
+        "8 pairs of 50 megapixels": {"shapes": [(6250, 8000)] * 8, "distinct": 2},
+    }
+
+    def rows() -> Rows:
+        for name, tree in trees.items():
+            one = process(bench.command("eval", bench.tree(name, **tree), "--no-plots"), repeats=1)
+            pixels = np.prod(tree["shapes"], axis=1).sum() * tree.get("methods", 1)
+            per_pixel = f"{1e9 * one.seconds / pixels:.1f} ns"
+            yield [name, f"{one.seconds:.1f} s", per_pixel, f"{one.megabytes:.0f} MB"]
+
+    print_table(["`eval --no-plots`", "Time", "Per pixel", "Peak"], rows())
+
+
+SUITES = [headline, inputs, library, further, protocols, segmentation, commands, scale]
+
+
+def main() -> None:
+    suites = {suite.__name__: suite for suite in SUITES}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "suites", nargs="*", help=f"of {', '.join(suites)}, or all; default: headline"
+    )
+    parser.add_argument("--real", type=Path, help="the folder that `parity --download` filled")
+    parser.add_argument(
+        "--peer", type=Path, default=HERE.parent / ".venv-peer", help="made if absent"
+    )
+    parser.add_argument("--work", type=Path, help="keeps the drawn images between runs")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - {*suites, "all"}:
+        parser.error(f"unknown suite: {', '.join(unknown)}")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = Bench(options, options.work or Path(scratch))
+        for name in suites if "all" in options.suites else options.suites or ["headline"]:
+            suites[name](bench)
+
+
+if __name__ == "__main__":
+    main()
