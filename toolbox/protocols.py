@@ -79,8 +79,7 @@ class Protocol:
         >>> resolve("pranet", threshold=0.4, normalize=False).signature
         'pranet|scaling=none|threshold=0.4'
         """
-        standard = dataclasses.asdict(PROTOCOLS.get(self.name, Protocol(self.name)))
-        own = dataclasses.asdict(self)
+        own, standard = vars(self), vars(PROTOCOLS.get(self.name) or Protocol(self.name))
         changes = [f"{key}={value}" for key, value in own.items() if value != standard[key]]
         return "|".join([self.name, *changes])
 

@@ -7,6 +7,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TextIO
 
 from toolbox.errors import InputError
 from toolbox.views.text import printable
@@ -21,8 +22,20 @@ class _Messages(logging.Handler):
         prefix = {logging.WARNING: "note: ", logging.ERROR: "error: "}.get(record.levelno, "")
         lines = map(printable, (prefix + record.getMessage()).split("\n"))
         with suppress(OSError):
-            if sys.stderr:
-                print(*lines, sep="\n", file=sys.stderr, flush=True)
+            _print("\n".join(lines), sys.stderr)
+
+
+def _print(text: str, stream: TextIO | None) -> None:
+    """A stream that is closed, or whose reader has left as `head` does, is no failure."""
+    if stream is None:
+        return
+    try:
+        print(text, file=stream, flush=True)
+    except OSError as error:
+        # Or else Python would try again at exit, and change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise
 
 
 def set_up() -> None:
@@ -34,11 +47,8 @@ def set_up() -> None:
 
 
 def show(text: str) -> None:
-    """Print to standard output. A reader that has left, such as `head`, is no failure."""
     try:
-        print(text.rstrip("\n"), flush=True)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _print(text.rstrip("\n"), sys.stdout)
     except OSError as error:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 

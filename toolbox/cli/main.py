@@ -1,5 +1,6 @@
 """Run a command, and turn its failures into one message and an exit status."""
 
+import gc
 import importlib
 import os
 import sys
@@ -41,8 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     # Each worker has a core to itself, and starting BLAS threads takes time.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage: collecting them, now or at exit, is time lost.
+    gc.set_threshold(100_000)
     try:
-        sys.exit(main())
+        status = main()
+        gc.freeze()
+        sys.exit(status)
     except KeyboardInterrupt:
         with suppress(OSError):
             os.write(2, b"interrupted\n")

@@ -67,10 +67,12 @@ def _checked_plan(options: Namespace, protocol: Protocol, ranks: Ranks) -> Plan:
     return agreed_plan(ranks, make)
 
 
-def _save(options: Namespace, files: Mapping[str, Content]) -> None:
+def _save(options: Namespace, files: Mapping[str, Content], plan: Plan) -> None:
     out = Path(options.out)
     lists = filter(None, [options.images, getattr(options, "class_names", None)])
-    check_not_input([out / name for name in files], lists)
+    replaces_image = any(name.endswith(".png") and (out / name).exists() for name in files)
+    inputs = [*lists, *(plan.links() if replaces_image else ())]
+    check_not_input([out / name for name in files], inputs)
     write_files(out, files)
     log.info(f"wrote {', '.join(files)} in {out}")
 
@@ -110,7 +112,7 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
         files |= figures.draw(collect(results), curve_names=["pr", "f"], formats=FIGURE_FORMATS)
     for line in summaries.note_lines(results):
         log.warning(line)
-    _save(options, files)
+    _save(options, files, plan)
     console.show(summaries.score_table(results, shown, console.columns()))
 
 
@@ -140,5 +142,5 @@ def _segment(options: Namespace, ranks: Ranks) -> None:
         files |= figures.draw_confusion(scores, FIGURE_FORMATS)
     for sentence in summaries.describe(scores.notes):
         log.warning(sentence)
-    _save(options, files)
+    _save(options, files, plan)
     console.show(table)

@@ -16,6 +16,8 @@ log = logging.getLogger("toolbox")
 
 #: What the levels of folders under `pred` may stand for.
 LAYOUTS = ("images", "method", "dataset", "method/dataset", "dataset/method")
+#: More folders than this in `gt` look like the sequences of a video set.
+MANY_DATASETS = 12
 MASK_FOLDER = r"gts?|masks?|ground[-_ ]?truth([-_ ]mask)?|gt_object(_level)?"
 
 
@@ -98,6 +100,8 @@ def _datasets(
         choose(wanted, [name], "data set")
         return [Dataset(name, gt.path, sequences)], False
     folders = {folder.name: folder for folder in inner}
+    if len(folders) > MANY_DATASETS and wanted is None:
+        log.warning(f"{gt.path} is read as {len(folders)} data sets; for sequences, pass --video")
     return [_dataset(folders[n], location) for n in choose(wanted, list(folders), "data set")], True
 
 
@@ -166,6 +170,12 @@ def _map_folders(
             )
         )
     if not readings:
+        hints = (
+            f". The folders in {one.path} were taken for the sequences of a video; if one of them "
+            "holds the masks, name it with --mask-folder"
+            for one in datasets
+            if "" not in one.sequences
+        )
         raise InputError(
             f"{pred.path} holds no images for {', '.join(dataset.name for dataset in datasets)}. "
             + (
@@ -174,6 +184,7 @@ def _map_folders(
                 if is_tree
                 else "Name a folder of maps, or a folder with one such folder per method"
             )
+            + next(hints, "")
         )
     return readings.popitem()[1]
 
@@ -186,7 +197,10 @@ def _candidates(pred: Folder, dataset: Dataset, layout: str) -> Iterator[tuple[s
         parent = Path(os.path.abspath(pred.path)).parent.name
         yield parent if named_for_dataset else pred.name, pred
     elif layout == "method":
-        yield from ((folder.name, folder) for folder in pred.subfolders if folder is not own)
+        # Beside a folder named for this data set lie other data sets, not methods.
+        for folder in pred.subfolders if own is None else []:
+            if not folder.path.samefile(dataset.path):
+                yield folder.name, folder
     elif layout == "method/dataset":
         for folder in pred.subfolders:
             if maps := folder.child(dataset.name):

@@ -4,7 +4,7 @@ import hashlib
 import logging
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -64,6 +64,13 @@ class Plan:
             for group in self.groups
         ]
         return replace(self, groups=groups, runs={r: n for r, n in self.runs.items() if r in runs})
+
+    def links(self) -> Iterator[str]:
+        """The image files that are symbolic links, and so may lie in any folder."""
+        for group in self.groups:
+            for index in range(len(group.masks)):
+                paths = [group.mask_path(index), *group.map_paths(index).values()]
+                yield from filter(os.path.islink, paths)
 
     def folders(self) -> set[str]:
         """All that images are read from."""
@@ -206,7 +213,7 @@ class _Pairing:
             "two files have one name; remove one of each:": self.twins,
             "the image list names masks that do not exist; correct these lines:": unlisted,
             f"{counted(len(self.missing), 'map')} missing; add them, or pass --allow-missing to "
-            "score the rest (or --skip-empty, if their masks are empty):": (
+            "score the rest (or `eval --skip-empty`, if their masks are empty):": (
                 [] if allow_missing else self.missing
             ),
         }

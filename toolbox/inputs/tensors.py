@@ -92,8 +92,8 @@ def _on_device(array: Array, device: str) -> Array:
     )
     if tensor.is_cpu and device.startswith("cuda"):
         # A pinned copy of our own: the caller may refill its buffer before the transfer runs.
-        pinned = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True).copy_(tensor)
-        return pinned.to(device, non_blocking=True)
+        pinned = torch.empty_like(tensor, pin_memory=True)
+        return pinned.copy_(tensor).to(device, non_blocking=True)
     if device.startswith("mps") and tensor.dtype == torch.float64:
         tensor = tensor.float()
     return tensor.to(device)

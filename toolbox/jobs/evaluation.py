@@ -110,8 +110,6 @@ def score_plan(plan: Plan, recipe: Recipe, execution: Execution) -> Results:
         raise InputError(
             listing("every mask is empty, so --skip-empty leaves nothing of:", unscored)
         )
-    for run in results.runs:
-        _check_mask_scale(run, results.protocol)
     return results
 
 
@@ -154,6 +152,8 @@ def score_plan_many(plan: Plan, recipes: Sequence[Recipe], execution: Execution)
                     scores.notes["mask_scale"] = "0/1"
                 runs.append(Run(method, dataset, scores))
         results.append(Results(recipe.protocol, runs, source))
+    for run in results[0].runs:
+        _check_mask_scale(run, results[0].protocol)
     return results
 
 

@@ -22,6 +22,8 @@ from toolbox.results.tally import Recipe, Rows, Tally, on_pixels
 #: A task is large enough to spread the cost of the formulas and of sending its tallies back,
 #: and small enough to bound the memory.
 TASK_PAIRS, TASK_PIXELS = 64, 2**24
+#: Less work than this does not repay starting a worker.
+LEAST_PIXELS = 2**21
 #: Maps share a mask's preparation up to this many pixels. Beyond it they go to another task.
 SHARED_PIXELS = 2**26
 #: Statistics of 16-bit maps take a megabyte a pair.
@@ -58,7 +60,7 @@ def make_tasks(plan: Plan, items: Sequence[Item], worker_count: int) -> list[Tas
         step = max(1, SHARED_PIXELS // item.pixels)
         shares += [(item, methods[at : at + step]) for at in range(0, len(methods), step)]
     total = sum(item.pixels * len(methods) for item, methods in shares)
-    budget = min(TASK_PIXELS, total // (4 * worker_count)) if worker_count > 1 else TASK_PIXELS
+    budget = min(TASK_PIXELS, max(LEAST_PIXELS, total // (8 * worker_count)))
     tasks: list[Task] = []
     for item, methods in shares:
         work, pixels = [(item.index, methods)], item.pixels * len(methods)

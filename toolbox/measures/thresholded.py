@@ -35,17 +35,14 @@ def e_measure(counts: Confusion) -> Floats:
     pixels = counts.foreground + counts.background
     map_mean, mask_mean = counts.predicted / pixels, counts.foreground / pixels
 
-    def enhanced(u: Floats, v: Floats) -> Floats:
-        return np.asarray((2 * v * u / (u * u + (v * v + EPS)) + 1) ** 2)
-
-    total = (
-        counts.true_positive * enhanced(1 - map_mean, 1 - mask_mean)
-        + counts.false_positive * enhanced(1 - map_mean, -mask_mean)
-        + counts.false_negative * enhanced(-map_mean, 1 - mask_mean)
-        + counts.true_negative * enhanced(-map_mean, -mask_mean)
-    ) / 4
+    # Both centred, along new axes for "the map is 1, 0" and "the mask is 1, 0".
+    u, v = np.array([[1 - map_mean], [-map_mean]]), np.array([1 - mask_mean, -mask_mean])
+    alignment = 2 * v * u / (u * u + (v * v + EPS))
+    missed, rejected = counts.false_negative, counts.true_negative
+    kinds = np.array([[counts.true_positive, counts.false_positive], [missed, rejected]])
+    total = (kinds * (alignment + 1) ** 2).sum(axis=(0, 1)) / 4
     uniform_mask = (counts.foreground == 0) | (counts.background == 0)
-    right = counts.true_positive + counts.true_negative
+    right = counts.true_positive + rejected
     return np.asarray(np.where(uniform_mask, right, total) / (pixels - 1 + EPS))
 
 

@@ -31,8 +31,9 @@ def is_float(array: Array) -> bool:
 
 def cast(array: Array, dtype: str) -> Array:
     """The array in that type, on its own device, copied only if need be."""
-    xp = namespace(array)
-    return xp.asarray(array, dtype=getattr(xp, dtype))
+    if is_tensor(array):
+        return array.to(getattr(namespace(array), dtype))
+    return np.asarray(array, dtype)
 
 
 def deep_type(array: Array) -> str:
@@ -49,8 +50,8 @@ def to_host(array: Array) -> NDArray[Any]:
     """A NumPy array with the same values. For a tensor on a GPU this waits for the GPU."""
     if not is_tensor(array):
         return np.asarray(array)
-    if array.dtype == namespace(array).bfloat16:
-        array = array.float()
+    if array.is_floating_point() and array.itemsize < 4:
+        array = array.float()  # NumPy has no bfloat16, and its float16 is slow.
     return np.asarray(array.numpy(force=True))
 
 

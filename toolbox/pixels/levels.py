@@ -117,7 +117,8 @@ def foreground(masks: Array, threshold: int, white: Array) -> Array:
     if is_float(masks):
         return masks >= (2 * threshold + 1) * white / 510
     highest_background = (2 * threshold + 1) * white // 510
-    return masks > namespace(masks).asarray(highest_background, dtype=masks.dtype)
+    # In the masks' own type, so that they are not widened for the comparison.
+    return masks > cast(highest_background, str(masks.dtype).removeprefix("torch."))
 
 
 def anchors(low: Array, high: Array, full: int, scaling: str) -> tuple[Array, Array]:

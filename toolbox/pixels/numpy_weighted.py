@@ -6,9 +6,11 @@ non-zero. Masks are uint8 arrays of 0 and 1.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import reduce
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from toolbox.pixels.arrays import Floats, Integers, Levels
 from toolbox.pixels.boxes import tiles
@@ -24,6 +26,10 @@ from toolbox.pixels.weights import (
 #: Tiles bound the memory, and keep OpenCV's float32 distance transform exact.
 FILTER_TILE = 512
 DISTANCE_TILE = 1024
+#: In pixels of a whole distance transform: the cost of finding one pixel's, and of setting up.
+SPARSE_COST, SPARSE_SET_UP = 16, 15_000
+#: Pixels this close to the object get a narrower search. Candidates come a cache-full at a time.
+CLOSE, SPARSE_CELLS = 16, 2**17
 
 
 def miss(maps: Levels, mask: Levels, tops: list[int]) -> Floats:
@@ -35,10 +41,13 @@ def miss(maps: Levels, mask: Levels, tops: list[int]) -> Floats:
             continue
         window = part.grown(FILTER_RADIUS + RING_RADIUS, mask.shape)
         inner = part.within(window)
-        ring, nearest = _nearest_object_pixels(mask[window])
+        neighbours = None
         for index, (levels, top) in enumerate(zip(maps, tops, strict=True)):
             errors = top - levels[window]
             own = errors[inner] * mask[part]
+            if not own.any():
+                continue
+            ring, nearest = neighbours = neighbours or _nearest_object_pixels(mask[window])
             errors.ravel()[ring] = errors.ravel()[nearest]
             filtered = cv2.sepFilter2D(
                 errors, cv2.CV_64F, GAUSSIAN, GAUSSIAN, borderType=cv2.BORDER_CONSTANT
@@ -53,6 +62,8 @@ def _nearest_object_pixels(mask: Levels) -> tuple[Integers, Integers]:
     An offset's key packs (squared length, column, row), so the least key is the nearest pixel
     with MATLAB's tie-break. It is a row term plus a column term: one minimum per axis finds it.
     """
+    if mask.all():
+        return np.empty(0, np.int64), np.empty(0, np.int64)
     height, width = mask.shape
     radius, stride = RING_RADIUS, width + 2 * RING_RADIUS
     penalty = np.full((height + 2 * radius + 1, stride), _NO_OBJECT, np.int16)
@@ -88,15 +99,48 @@ def relief(maps: Levels, mask: Levels, zeros: list[int]) -> Floats:
             continue
         near = tile.clipped(sites.grown(REACH, mask.shape))
         excess = [levels[near] - zero for levels, zero in zip(maps, zeros, strict=True)]
-        lit = np.logical_or.reduce(excess) > mask[near].view(bool)
+        lit = (reduce(np.maximum, excess) > 0) > mask[near].view(bool)
         part = near.shrunk_to(lit.view(np.uint8))
         if part is None:
             continue
         window = part.joined(sites).clipped(part.grown(REACH, mask.shape))
-        squared = _squared_distances(mask[window])[part.within(window)]
-        weights = RELIEF.take(squared, mode="clip")
-        sums += [np.einsum("ij,ij->", weights, one[part.within(near)]) for one in excess]
+        if np.count_nonzero(lit) * SPARSE_COST + SPARSE_SET_UP < window.area:
+            pixels = np.flatnonzero(lit)
+            rows = pixels // lit.shape[1]
+            top, _, left, _ = near.within(window).edges
+            points = rows + top, pixels - rows * lit.shape[1] + left
+            weights = RELIEF.take(_squared_distances_at(mask[window], *points), mode="clip")
+            sums += [(weights * one.take(pixels)).sum() for one in excess]
+        else:
+            squared = _squared_distances(mask[window])[part.within(window)]
+            weights = RELIEF.take(squared, mode="clip")
+            sums += [np.einsum("ij,ij->", weights, one[part.within(near)]) for one in excess]
     return sums
+
+
+def _squared_distances_at(mask: Levels, rows: Integers, columns: Integers) -> Levels:
+    """At a few pixels: the least, over the columns within reach, of across**2 + vertical**2."""
+    vertical = (mask ^ 1) * np.uint8(REACH + 1)
+    for step in (1 << bit for bit in range(REACH.bit_length())):
+        np.minimum(vertical[step:], vertical[:-step] + step, out=vertical[step:])
+        np.minimum(vertical[:-step], vertical[step:] + step, out=vertical[:-step])
+    squares = np.full((len(mask), mask.shape[1] + 2 * REACH), (REACH + 1) ** 2, np.int16)
+    np.square(vertical, out=squares[:, REACH:-REACH], dtype=np.int16)
+
+    squared = np.empty(len(rows), np.int16)
+    centres = rows * squares.shape[1] + columns + REACH
+    # No column farther than the object in a pixel's own can hold a nearer one.
+    is_close = squares.take(centres) <= CLOSE**2
+    for reach, chosen in [(CLOSE, np.flatnonzero(is_close)), (REACH, np.flatnonzero(~is_close))]:
+        across = np.arange(-reach, reach + 1, dtype=np.int16) ** 2
+        spans = sliding_window_view(squares.ravel(), len(across))
+        for start in range(0, len(chosen), step := SPARSE_CELLS // len(across)):
+            some = chosen[start : start + step]
+            candidates = spans[centres[some] - reach]
+            candidates += across
+            least = candidates.argmin(axis=1) + np.arange(0, candidates.size, len(across))
+            squared[some] = candidates.take(least)
+    return squared
 
 
 def _squared_distances(mask: Levels) -> Levels:

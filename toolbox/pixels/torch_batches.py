@@ -3,6 +3,7 @@
 import importlib.util
 import math
 import os
+import shutil
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -38,7 +39,7 @@ _device_turn = threading.Lock()
 def statistics(
     stacks: Sequence[Stack], protocol: Protocol, weighted: bool, device: torch.device
 ) -> Pending[Statistics]:
-    kernels = _kernels(device.type)
+    kernels = _kernels(device)
     rows = []
     for batch in _batches(stacks, _pixel_budget(stacks, device, kernels.BYTES_PER_PIXEL)):
         levels, masks, sizes = _padded(batch, device)
@@ -71,9 +72,14 @@ def fetch(tensor: Tensor) -> Pending[NDArray[Any]]:
 
 
 @cache
-def _kernels(device_type: str) -> ModuleType:
-    fused = device_type == "cuda" or os.environ.get("TRITON_INTERPRET") == "1"
-    if fused and importlib.util.find_spec("triton"):
+def _kernels(device: torch.device) -> ModuleType:
+    # Triton builds its launchers with a C compiler, and has no code for GPUs before Volta.
+    can_fuse = os.environ.get("TRITON_INTERPRET") == "1" or (
+        device.type == "cuda"
+        and torch.cuda.get_device_capability(device) >= (7, 0)
+        and bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
+    )
+    if can_fuse and importlib.util.find_spec("triton"):
         from toolbox.pixels import triton_kernels
 
         return triton_kernels
@@ -121,9 +127,10 @@ def _padded(batch: list[Stack], device: torch.device) -> tuple[Tensor, Tensor, N
     if is_tensor(first) and len(batch) == 1 and len(batch[0].masks) == len(first):
         return first.contiguous(), batch[0].masks.contiguous(), sizes
 
-    place: dict[str, Any] = (
-        {"device": first.device} if is_tensor(first) else {"pin_memory": device.type == "cuda"}
-    )
+    place: dict[str, Any] = {
+        "device": first.device if is_tensor(first) else "cpu",
+        "pin_memory": not is_tensor(first) and device.type == "cuda",
+    }
     dtype = torch.uint8 if first.itemsize == 1 else torch.int32
     levels = torch.empty(_canvas_shape(batch), dtype=dtype, **place)
     masks = torch.empty(levels.shape, dtype=torch.bool, **place)

@@ -13,10 +13,11 @@ from typing import Any, TextIO
 import numpy as np
 
 from toolbox.errors import InputError, listing
+from toolbox.measures.oddities import ODDITIES
 from toolbox.named import Curves, Named
 from toolbox.protocols import Protocol
 from toolbox.results.cells import guarded, unguarded
-from toolbox.results.scores import PerImage, Scores
+from toolbox.results.scores import PerImage, Scores, coverage
 from toolbox.results.writing import Content, PathLike, write_files
 
 FORMAT = 1
@@ -49,9 +50,7 @@ class Run:
 
     @property
     def coverage(self) -> str | None:
-        """For a run that lacks some maps, how many it has: "10 of 15"."""
-        missing = self.notes.get("missing_maps")
-        return f"{self.images} of {self.images + missing['count']}" if missing else None
+        return coverage(self.images, self.notes)
 
 
 @dataclass(frozen=True)
@@ -176,6 +175,9 @@ def _run(entry: dict[str, Any], protocol: Protocol) -> Run:
     for name in curves.keys() - {"biou"}:
         if curves[name].shape != (protocol.thresholds,):
             raise ValueError(f"the curve {name} does not have {protocol.thresholds} points")
+    for kind, note in entry["notes"].items():
+        if kind in ODDITIES and note["count"] != len(note["images"]):
+            raise ValueError(f"the note {kind} is incomplete")
     scores = Scores(
         {name: float(value) for name, value in entry["scores"].items()},
         signature=protocol.signature,

@@ -60,5 +60,11 @@ class Scores(Named[float]):
         return extended
 
 
+def coverage(images: int | None, notes: Mapping[str, Any]) -> str | None:
+    """For a run that lacks some maps, how many it has: "10 of 15"."""
+    missing = notes.get("missing_maps")
+    return f"{images} of {images + missing['count']}" if missing else None
+
+
 def note_on(names: list[str]) -> dict[str, Any]:
     return {"count": len(names), "images": names}

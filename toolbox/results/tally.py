@@ -6,6 +6,7 @@ The sums are exact, so neither batching nor the order in which parts are merged 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -40,12 +41,12 @@ class Recipe:
     def weighted(self) -> bool:
         return "weighted_f" in self.metrics
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         """The scores that each image has."""
         return [name for name in self.metrics if SCORES[name].source is not Source.POOL]
 
-    @property
+    @cached_property
     def pixel_formulas(self) -> dict[str, Callable[[Pair], Any]]:
         scores = (SCORES[name] for name in self.metrics)
         formulas = (one.pixel_curve or one.formula for one in scores if one.needs_pixels)
@@ -158,8 +159,9 @@ class Tally:
         numbers = np.concatenate(self._numbers)
         order = np.argsort(numbers)
         columns = dict(zip(self.recipe.columns, np.concatenate(self._tables)[order].T, strict=True))
-        pooled, pixels = self._pooled()
-        curves = Curves({"threshold": thresholds(self.recipe.protocol), **self._means(), **pooled})
+        means = self._means()
+        pooled, pixels = self._pooled(means)
+        curves = Curves({"threshold": thresholds(self.recipe.protocol), **means, **pooled})
         pool = Pool(curves, math.fsum(np.concatenate(self._errors).tolist()), pixels)
 
         values = {}
@@ -195,14 +197,14 @@ class Tally:
             start += length
         return _with_protocols_f(means, self.recipe.protocol)
 
-    def _pooled(self) -> tuple[dict[str, Floats], float]:
+    def _pooled(self, means: dict[str, Floats]) -> tuple[dict[str, Floats], float]:
         protocol = self.recipe.protocol
         count = protocol.thresholds
         for_f, for_e = (
             Confusion(half[:count], half[count:-2], half[-2:-1], half[-1:])
             for half in self._count_sums.reshape(2, -1)
         )
-        curves = thresholded.curves(for_f, for_e, protocol)
+        curves = means if len(self) == 1 else thresholded.curves(for_f, for_e, protocol)
         pixels = float(for_f.foreground[0] + for_f.background[0])
         return {f"pooled_{name}": curves[name] for name in POOLED_CURVES}, pixels
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,6 +16,11 @@ from toolbox.views.tables import heading
 #: Up to this many classes, each cell of the confusion matrix shows its number; and up to the
 #: second, each class its name.
 NUMBERED_CLASSES, NAMED_CLASSES = 20, 50
+
+
+def _few_ticks(axes: Axes) -> None:
+    wide = axes.get_window_extent().width / axes.figure.dpi > 1.5
+    axes.xaxis.set_major_locator(MaxNLocator(6 if wide else 3, steps=[1, 2, 5]))
 
 
 def bars(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:
@@ -34,7 +40,7 @@ def bars(runs: Collection, score: str, looks: Mapping[str, Style], width: float)
         room = axes.get_position().width * width
         longest = max(values.values(), default=0) or 1
         axes.set_xlim(0, longest * room / (room - page.text_width(f"{longest:.3f}") - 0.03))
-        axes.xaxis.set_major_locator(MaxNLocator(3))
+        _few_ticks(axes)
         axes.set_xlabel(heading(score))
         axes.spines[["top", "right"]].set_visible(False)
     return sheet
@@ -59,21 +65,34 @@ def distributions(runs: Collection, score: str, looks: Mapping[str, Style], widt
             for level, thickness in enumerate([0.5, 2, 6]):
                 axes.hlines(rows, marks[level], marks[-1 - level], colours, linewidth=thickness)
             axes.plot(marks[3], rows, "o", ms=2.6, mfc="white", mec="black", mew=0.4)
-        axes.xaxis.set_major_locator(MaxNLocator(3))
+        _few_ticks(axes)
         axes.set_xlabel(f"{heading(score)} per image")
         axes.grid(axis="x")
     return sheet
 
 
 def e_against_s(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:
-    legend = {runs.label(method): looks[method] for method in runs.methods}
-    sheet, panels = page.panels(runs.datasets, width, legend=legend)
+    """Points are numbered, since a marker without its dashes may not tell two methods apart."""
+    numbers = {method: number for number, method in enumerate(runs.methods, 1)}
+    legend = {
+        f"{number}. {runs.label(method)}": looks[method] for method, number in numbers.items()
+    }
+    sheet, panels = page.panels(runs.datasets, width, legend=legend, long_ticks=True)
     for axes, dataset in zip(panels, runs.datasets, strict=True):
         for method, run in runs.on(dataset).items():
             if {"s_measure", score} <= run.scores.keys():
                 style = looks[method].line()
                 style["markersize"] *= 1.5
-                axes.plot(run.scores.s_measure, run.scores[score], **style)
+                point = run.scores.s_measure, run.scores[score]
+                axes.plot(*point, **style)
+                axes.annotate(
+                    str(numbers[method]),
+                    point,
+                    (3, 1),
+                    textcoords="offset points",
+                    size=5.5,
+                    zorder=5,
+                )
         axes.set(xlabel=heading("s_measure"), ylabel=heading(score))
         axes.margins(0.12)
         for axis in (axes.xaxis, axes.yaxis):

@@ -109,6 +109,6 @@ def _draw(
             lines += axes.plot(x, y, label=label, markevery=spacing, **looks[method].line())
     low, high = axes.dataLim.intervaly
     axes.set_xlim(-0.02, 1.02)
-    axes.set_ylim(np.floor(low * 10) / 10 - 0.02, max(high, 1) + 0.02)
+    axes.set_ylim(low - 0.03, high + 0.03)
     axes.set(xlabel=kind.x_label, ylabel=kind.y_label)
     return lines

@@ -6,6 +6,8 @@ The layout is worked out in inches. matplotlib's own engines would draw each fig
 import io
 import logging
 import math
+import os
+import re
 import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -70,9 +72,9 @@ def _font_families(characters: str) -> tuple[str, ...]:
         return "".join(one for one in wanted if not font.get_char_index(ord(one)))
 
     families, missing = [FONT], lacking(font_manager.findfont(FONT), characters)
-    paths = font_manager.findSystemFonts() if missing else []
     # The files themselves are searched: matplotlib's list misses fonts installed after it was made.
-    for path in sorted(paths, key=lambda path: ("bold" in path.lower(), path)):
+    paths = font_manager.findSystemFonts() if missing else []
+    for path in sorted(paths, key=_unlike_the_default):
         with suppress(OSError, RuntimeError):
             if missing and (left := lacking(path, missing)) != missing:
                 font_manager.fontManager.addfont(path)
@@ -86,11 +88,20 @@ def _font_families(characters: str) -> tuple[str, ...]:
     return tuple(families)
 
 
+def _unlike_the_default(path: str) -> tuple[bool, bool, str]:
+    """Puts regular sans-serif fonts first, going by their file names."""
+    name = os.path.basename(path).lower()
+    return not re.search("sans|hei|gothic", name), bool(re.search("bold|italic", name)), path
+
+
 @contextmanager
 def house_style(names: Iterable[str]) -> Iterator[None]:
     settings = {**_RC, "font.family": font_families(names)}
     with matplotlib.style.context(["default", settings]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # Said once, above.
+        # These remark on a fallback font's weights and tables, which no user can act on.
+        for name in ("fontTools", "matplotlib.font_manager"):
+            logging.getLogger(name).setLevel(logging.ERROR)
         yield
 
 
@@ -126,11 +137,12 @@ def panels(
     *,
     legend: Mapping[str, Style] | None = None,
     row_labels: Sequence[str] = (),
+    long_ticks: bool = False,
 ) -> tuple[Figure, list[Axes]]:
     """With `row_labels`, panels are lists of rows, named at the left of the page."""
     labels = [fitted(label, width * 0.4) for label in row_labels]
     margin = max(map(text_width, labels)) + 0.05 if labels else 0
-    left, narrowest = (0.1, 1.1) if labels else (LEFT, NARROWEST)
+    left, narrowest = (0.1, 1.1) if labels else (LEFT + 0.14 * long_ticks, NARROWEST)
     rows = math.ceil(len(titles) / max(1, int((width - margin) / narrowest)))
     columns = math.ceil(len(titles) / rows)
     cell_width = (width - margin) / columns

@@ -32,7 +32,7 @@ class Lead:
 class Gallery:
     method: str
     dataset: str
-    examples: list[examples.Example] = field(default_factory=list)
+    worst: list[examples.Example] = field(default_factory=list)
     problem: str | None = None
 
 
@@ -131,7 +131,7 @@ def _galleries(runs: Collection, score: str, count: int) -> list[Gallery]:
                 pictures = examples.pictures(files[0], files[1], run, results.protocol)
             except InputError as fault:
                 found.problem = str(fault)
-            found.examples.append(examples.Example(name, value, pictures))
+            found.worst.append(examples.Example(name, value, pictures))
         return found
 
     count = min(resources.worker_count(None, 2**30), len(worst))

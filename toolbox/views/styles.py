@@ -59,7 +59,7 @@ def styles(
         ]
         look = next((one for one in looks if one not in taken), looks[0])
         taken.add(look)
-        found[method] = Style(COLOURS[digest[0] % len(COLOURS)], *look, phase=digest[4] / 256)
+        found[method] = Style(COLOURS[digest[26] % len(COLOURS)], *look, phase=digest[4] / 256)
     for method in choose(emphasise or [], list(found), "method"):
         found[method] = replace(found[method], colour="black", dashes=(), emphasised=True)
     for name, colour in (colours or {}).items():

@@ -8,6 +8,7 @@ from toolbox.errors import counted
 from toolbox.measures import registry
 from toolbox.measures.oddities import ODDITIES
 from toolbox.results.native import Results
+from toolbox.results.scores import coverage
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import text
 from toolbox.views.tables import heading
@@ -77,4 +78,5 @@ def class_table(scores: SegmentationScores) -> str:
         pixels = "ignored" if one.label in scores.ignore else f"{one.pixels:,}"
         rows.append([one.name, pixels, *("-" if v is None else f"{v:.4f}" for v in values)])
     totals = [[f"{name}↑", f"{value:.4f}"] for name, value in scores.as_dict().items()]
+    totals.append(["images", coverage(scores.images, scores.notes) or str(scores.images)])
     return f"{text.aligned(rows)}\n\n{text.aligned(totals)}\n\nprotocol: {scores.signature}"
