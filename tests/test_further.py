@@ -1,0 +1,67 @@
+import cv2
+import numpy as np
+import pytest
+from helpers import assert_same, demo_pairs, evaluate, write_pairs
+from hypothesis import given, strategies
+
+import toolbox
+from toolbox.measures import boundary
+
+FURTHER = {"bde", "mba", "mean_biou", "max_biou", "hce"}
+
+
+def square(top, left, side=20, size=80):
+    image = np.zeros((size, size), bool)
+    image[top : top + side, left : left + side] = True
+    return image
+
+
+def test_scores_on_pixels_run_only_when_named():
+    pair = demo_pairs()["0001"]
+    default, everything = toolbox.score(*pair), toolbox.score(*pair, metrics="all")
+    assert set(everything) - set(default) == FURTHER
+    assert toolbox.score(*pair, metrics="hce,mae").as_dict() == {
+        "hce": everything.hce,
+        "mae": default.mae,
+    }
+    with pytest.raises(AttributeError, match="hce was not computed"):
+        _ = default.hce
+
+
+def test_a_perfect_map():
+    scores = toolbox.score(square(10, 10), square(10, 10), metrics="all")
+    assert (scores.bde, scores.mba, scores.max_biou, scores.hce) == (0, 1, 1, 0)
+    assert (scores.max_dice, scores.max_iou, scores.ap) == (1, 1, 1)
+
+
+def test_a_straight_boundary_moved_by_five_pixels():
+    columns = np.tile(np.arange(40), (10, 1))
+    # Each boundary is two pixels wide, so its pixels are 4 and 5 from the other.
+    assert toolbox.score(columns >= 25, columns >= 20, metrics="bde").bde == 4.5
+
+
+def test_a_stray_island_takes_one_click():
+    assert toolbox.score(square(5, 5) | square(50, 50), square(5, 5), metrics="hce").hce == 1
+
+
+def test_without_a_boundary_mba_is_pixel_accuracy():
+    assert toolbox.score(square(0, 0), np.zeros((80, 80), bool), metrics="mba").mba == 15 / 16
+
+
+@given(strategies.integers(1, 30), strategies.integers(1, 60), strategies.integers(0, 99))
+def test_fast_morphology_is_opencvs(radius, height, seed):
+    random = np.random.default_rng(seed)
+    sparse = (random.random((height, 70)) < 0.003).view(np.uint8)
+    ellipse = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    np.testing.assert_array_equal(boundary._grow(sparse, radius), cv2.dilate(sparse, ellipse))
+
+    grey = random.integers(0, 256, (height, 10 * radius), np.uint8)
+    times = max(1, round(0.02 * np.hypot(*grey.shape)))
+    eroded = cv2.erode(np.pad(grey, 1), np.ones((3, 3), np.uint8), iterations=times)[1:-1, 1:-1]
+    np.testing.assert_array_equal(boundary._inner_band(grey), grey - eroded)
+
+
+def test_the_meter_gives_evals_further_scores(tmp_path, backend):
+    meter = toolbox.SaliencyMeter(metrics="all", backend=backend)
+    meter.update(*map(list, zip(*demo_pairs(count=3).values(), strict=True)))
+    assert_same(meter.compute(), evaluate(write_pairs(tmp_path), metrics="all").run().scores, 1e-12)

@@ -1,0 +1,266 @@
+"""Files as people save them give the clean file's result, or a message."""
+
+import os
+import struct
+import zlib
+
+import cv2
+import numpy as np
+import pytest
+from helpers import MAIN, assert_same, demo_pairs, evaluate, folders, run, save, write_pairs
+from PIL import Image, ImageFile, PngImagePlugin
+
+import toolbox
+
+PAIRS = demo_pairs(count=3)
+
+
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    return evaluate(write_pairs(tmp_path_factory.mktemp("clean"))).run().scores
+
+
+def shuffled_palette(levels):
+    order = np.random.default_rng(0).permutation(256).astype(np.uint8)
+    image = Image.fromarray(np.argsort(order).astype(np.uint8)[levels]).convert("P")
+    image.putpalette(order.repeat(3).tolist())
+    return image
+
+
+def turned(orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    return exif
+
+
+def with_gamma():
+    info = PngImagePlugin.PngInfo()
+    info.add(b"gAMA", struct.pack(">I", 100000))
+    return info
+
+
+def as_mode(mode):
+    return lambda levels: Image.fromarray(levels).convert(mode)
+
+
+def same(levels):
+    return levels
+
+
+VARIANTS = {
+    "RGB": ("png", as_mode("RGB"), {}),
+    "RGBA": ("png", as_mode("RGBA"), {}),
+    "grey with alpha": ("png", lambda a: np.dstack([a, a[::-1]]), {}),
+    "palette": ("png", shuffled_palette, {}),
+    "palette with transparency": ("png", shuffled_palette, {"transparency": bytes(range(256))}),
+    "16-bit": ("png", lambda a: a * np.uint16(257), {}),
+    "gamma": ("png", as_mode("RGB"), {"pnginfo": with_gamma()}),
+    "BMP": ("bmp", same, {}),
+    "palette BMP": ("bmp", shuffled_palette, {}),
+    "TIFF": ("TIF", same, {"compression": "tiff_lzw"}),
+    "big-endian TIFF": ("tiff", lambda a: (a * np.uint16(257)).astype(">u2"), {}),
+    "float TIFF": ("tiff", lambda a: a / np.float32(255), {}),
+    "WebP": ("webp", same, {"lossless": True}),
+    "GIF": ("gif", same, {}),
+    "PGM": ("pgm", same, {}),
+    "float64 npy": ("npy", lambda a: a / 255, {}),
+    "float16 npy with batch axes": ("npy", lambda a: (a / 255).astype(np.float16)[None, None], {}),
+    "Fortran int npy": ("npy", lambda a: np.asfortranarray(a.astype(int)), {}),
+    "EXIF PNG": ("png", same, {"exif": turned(6)}),
+    "EXIF WebP": ("webp", same, {"exif": turned(6), "lossless": True}),
+    **{f"EXIF {n} TIFF": ("tif", same, {"exif": turned(n)}) for n in range(2, 9)},
+    "EXIF LZW TIFF": ("tif", same, {"exif": turned(6), "compression": "tiff_lzw"}),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("side", [0, 1], ids=["map", "mask"])
+@pytest.mark.parametrize(("extension", "convert", "options"), VARIANTS.values(), ids=VARIANTS)
+def test_variants_give_the_clean_result(tmp_path, clean, side, extension, convert, options):
+    write_pairs(tmp_path)
+    for name, pair in PAIRS.items():
+        path = tmp_path / ("pred", "gt")[side] / f"{name}.png"
+        path.unlink()
+        save(path.with_suffix(f".{extension}"), convert(pair[side]), **options)
+    assert_same(evaluate(tmp_path).run().scores, clean)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_jpeg_gives_the_result_of_its_pixels_whatever_its_rotation(tmp_path, mode):
+    decoded = {}
+    for name, pair in PAIRS.items():
+        paths = tmp_path / f"pred/{name}.jpg", tmp_path / f"gt/{name}.JPEG"
+        for path, levels in zip(paths, pair, strict=True):
+            save(path, as_mode(mode)(levels), exif=turned(6))
+        decoded[name] = [np.array(Image.open(path).convert("L")) for path in paths]
+    expected = evaluate(write_pairs(tmp_path / "png", decoded)).run().scores
+    assert_same(evaluate(tmp_path).run().scores, expected)
+
+
+@pytest.mark.parametrize("extension", ["png", "tif"])
+def test_16_bit_colour_keeps_its_low_byte(tmp_path, extension):
+    levels, mask = PAIRS["0001"]
+    deep = levels * np.uint16(3)
+    save(tmp_path / "gt/a.png", mask)
+    (tmp_path / "pred").mkdir()
+    cv2.imwrite(str(tmp_path / f"pred/a.{extension}"), np.dstack([deep] * 3))
+    assert_same(evaluate(tmp_path).run().scores, toolbox.score(deep, mask))
+
+
+@pytest.mark.parametrize(
+    ("convert", "noted"),
+    [
+        (lambda m: m > 0, False),
+        (lambda m: m.astype(np.uint16), False),
+        (lambda m: m // 255, True),
+        (lambda m: (m // 255).astype(np.uint16), True),
+        (lambda m: np.dstack([m // 255] * 3), True),
+    ],
+    ids=["1-bit", "0/255 in 16 bits", "0/1", "0/1 in 16 bits", "0/1 in RGB"],
+)
+def test_masks_on_other_scales(tmp_path, clean, convert, noted):
+    write_pairs(tmp_path, {name: (levels, convert(mask)) for name, (levels, mask) in PAIRS.items()})
+    scores = evaluate(tmp_path).run().scores
+    assert_same(scores, clean)
+    assert scores.notes.get("mask_scale") == ("0/1" if noted else None)
+
+
+def test_a_1_bit_map_is_black_and_white(tmp_path):
+    levels, mask = PAIRS["0001"]
+    write_pairs(tmp_path, {"a": (levels > 99, mask)})
+    assert_same(evaluate(tmp_path).run().scores, toolbox.score((levels > 99) * 255, mask))
+
+
+def test_colour_masks_turn_grey_by_matlabs_weights(tmp_path):
+    mask = np.array([[[0, 219, 0], [0, 218, 0], [255, 0, 255], [255, 90, 0]]], np.uint8)
+    write_pairs(tmp_path, {"a": (np.array([[255, 0, 0, 255]], np.uint8), mask)})
+    assert evaluate(tmp_path).run().scores.mae == 0
+
+
+def test_0_and_1_is_decided_for_the_data_set(tmp_path):
+    levels, mask = PAIRS["0001"]
+    faint = evaluate(write_pairs(tmp_path / "a", {**PAIRS, "0000": (levels, mask // 255)})).run()
+    empty = evaluate(write_pairs(tmp_path / "b", {**PAIRS, "0000": (levels, mask * 0)})).run()
+    assert_same(faint.scores, empty.scores)
+    assert faint.notes["faint_masks"]["images"] == ["0000"]
+
+
+def test_masks_on_two_scales_are_refused_with_a_fix_that_works(tmp_path, clean):
+    write_pairs(tmp_path, {n: (p, g if n == "0003" else g // 255) for n, (p, g) in PAIRS.items()})
+    with pytest.raises(toolbox.InputError, match=r"(?s)--mask-threshold 0.*0001.*0002"):
+        evaluate(tmp_path)
+    assert_same(evaluate(tmp_path, mask_threshold=0).run().scores, clean)
+
+
+def test_masks_too_dark_to_hold_any_object_are_refused(tmp_path):
+    write_pairs(
+        tmp_path, {n: (p, np.dstack([g // 2, g * 0, g * 0])) for n, (p, g) in PAIRS.items()}
+    )
+    with pytest.raises(toolbox.InputError, match="--mask-threshold 0"):
+        evaluate(tmp_path)
+
+
+class RunsCode:
+    def __reduce__(self):
+        return os.mkdir, ("unpickled",)
+
+
+def test_every_bad_file_is_named_with_its_cause(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    levels, mask = PAIRS["0001"]
+    whole = {e: save(tmp_path / f"whole.{e}", levels).read_bytes() for e in ("png", "jpg", "npy")}
+    bad = {
+        "cut.png": (whole["png"][: len(whole["png"]) // 2], "truncated"),
+        "cut2.jpg": (whole["jpg"][: len(whole["jpg"]) // 2], "truncated"),
+        "cut3.npy": (whole["npy"][:500], "truncated"),
+        "empty.png": (b"", "empty"),
+        "text.png": (b"<html>404</html>", "not an image"),
+        "heat.png": (cv2.applyColorMap(levels, cv2.COLORMAP_JET), "colour"),
+        "alpha.png": (np.dstack([mask * 0, levels]), "alpha"),
+        "nan.npy": (np.where(mask > 0, np.nan, 0), "NaN"),
+        "logits.tif": (levels / np.float32(20) - 6, "sigmoid"),
+        "pickled.npy": (np.array([RunsCode()]), "pickled"),
+        "stack.npy": (np.stack([levels] * 5), "shape"),
+    }
+    write_pairs(tmp_path, demo_pairs())
+    for name, (content, _) in bad.items():
+        path = tmp_path / "pred" / name
+        save(tmp_path / "gt" / f"{path.stem}.png", mask)
+        path.write_bytes(content) if isinstance(content, bytes) else save(path, content)
+    (tmp_path / "gt/0005.png").write_bytes(whole["png"][:200])
+    (tmp_path / "pred/0006.png").unlink()
+    (tmp_path / "pred/0006.png").symlink_to("nowhere.png")
+    bad |= {"0005.png": (None, "truncated"), "0006.png": (None, "link")}
+
+    for command in (["eval"], ["crosscheck", "--value", "mae=0.1"]):
+        status, out, err = cli(*command, *folders(tmp_path))
+        assert (status, out, err.count("error:")) == (2, "", 1)
+        for name, (_, cause) in bad.items():
+            (line,) = [line for line in err.splitlines() if f"/{name}: " in line]
+            assert cause in line.partition(": ")[2]
+    assert not (tmp_path / "results").exists()
+    assert not (tmp_path / "unpickled").exists()
+    assert ImageFile.LOAD_TRUNCATED_IMAGES
+
+
+@pytest.mark.parametrize("side", [30_000, 10_000])
+def test_a_huge_image_is_refused_from_its_header_under_a_memory_cap(tmp_path, side):
+    resource = pytest.importorskip("resource")
+    png = bytearray(save(write_pairs(tmp_path) / "pred/0002.png", PAIRS["0002"][0]).read_bytes())
+    png[16:24] = struct.pack(">II", side, side)
+    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
+    (tmp_path / "pred/0002.png").write_bytes(png)
+    done = run(
+        *MAIN,
+        "eval",
+        *folders(tmp_path),
+        cwd=tmp_path,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31)),
+    )
+    assert done.returncode == 2
+    assert "0002.png" in done.stderr
+    assert "80,000,000 pixels" in done.stderr
+    assert "backend" not in done.stderr
+    assert "Warning" not in done.stderr
+
+
+def test_a_pair_of_50_megapixels(tmp_path):
+    mask, levels = np.zeros((2, 6250, 8000), np.uint8)
+    mask[1000:3000, 2000:4000] = levels[1000:3000, 2000:3000] = 255
+    save(tmp_path / "gt/a.png", mask, compress_level=1)
+    save(tmp_path / "pred/a.png", levels, compress_level=1)
+    scores = evaluate(tmp_path).run().scores
+    assert (scores.mae, scores.max_iou) == (0.04, 0.5)
+
+
+def test_odd_pairs_are_scored_counted_and_named(cli, tmp_path):
+    levels, mask = PAIRS["0001"]
+    odd = {
+        "empty_masks": (levels, mask * 0),
+        "grey_masks": (levels, np.maximum(mask, 40)),
+        "transposed_maps": (levels.T, mask),
+        "constant_maps": (levels * 0 + 7, mask),
+        "inverted_maps": (255 - levels, mask),
+    }
+    write_pairs(tmp_path, {**PAIRS, **odd, "resized_maps": (levels[::2], mask)})
+    save(tmp_path / "pred/maps_without_masks.png", levels)
+    status, _, err = cli("eval", *folders(tmp_path), "--no-plots")
+    scored = toolbox.load_results("results").run()
+    assert (status, scored.images) == (0, 9)
+    expected = {kind: {"count": 1, "images": [kind]} for kind in [*odd, "maps_without_masks"]}
+    expected["resized_maps"] = {"count": 2, "images": ["resized_maps", "transposed_maps"]}
+    assert scored.notes == expected
+    assert all(kind in err for kind in expected)
+    assert "--skip-empty" in err
+
+
+def test_empty_masks_can_be_skipped_and_then_need_no_map(tmp_path, clean):
+    levels, mask = PAIRS["0001"]
+    write_pairs(tmp_path, {**PAIRS, "empty": (levels, mask * 0)})
+    save(tmp_path / "gt/unmapped.png", mask * 0)
+    scores = evaluate(tmp_path, skip_empty=True).run().scores
+    assert_same(scores, clean)
+    assert scores.notes == {"skipped_empty_masks": {"count": 2, "images": ["empty", "unmapped"]}}
+    assert scores.signature == "codtoolbox|skip_empty=True"
+    with pytest.raises(toolbox.InputError, match="every mask is empty"):
+        evaluate(tmp_path, skip_empty=True, images=["empty"])

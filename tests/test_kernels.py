@@ -1,0 +1,133 @@
+import cv2
+import numpy as np
+import pytest
+import torch
+from helpers import assert_same, demo_pairs, pairs
+from hypothesis import given, strategies
+from scipy import ndimage
+
+import toolbox
+from toolbox.pixels import numpy_kernels, numpy_weighted, torch_batches, torch_kernels, weights
+from toolbox.pixels.backends import Backend
+from toolbox.pixels.labels import count_labels
+from toolbox.pixels.levels import anchors, extremes, map_levels, mask_foreground
+from toolbox.pixels.resize import conform, imresize
+from toolbox.pixels.statistics import Stack
+
+protocols = strategies.sampled_from(list(toolbox.PROTOCOLS.values()))
+
+
+def statistics(stacks, backend="numpy", protocol=toolbox.PROTOCOLS["codtoolbox"], device="cpu"):
+    return Backend(backend, device).statistics(stacks, protocol, weighted=True).result()
+
+
+def assert_agree(found, expected):
+    np.testing.assert_array_equal(found.histogram, expected.histogram)
+    np.testing.assert_array_equal(found.moments, expected.moments)
+    np.testing.assert_allclose(found.miss, expected.miss, rtol=1e-12, atol=0)
+    np.testing.assert_allclose(found.relief, expected.relief, rtol=1e-14, atol=0)
+
+
+@given(
+    strategies.lists(pairs(longest=40), min_size=1, max_size=3), protocols, strategies.booleans()
+)
+def test_backends_agree_on_batches_of_mixed_sizes(some, protocol, deep):
+    stacks = [Stack((p * np.uint16(251) if deep else p)[None], g[None]) for p, g in some]
+    assert_agree(statistics(stacks, "torch", protocol), statistics(stacks, "numpy", protocol))
+
+
+@pytest.mark.parametrize("lit", [0.002, 1], ids=["sparse", "dense"])
+def test_tiles_and_both_distance_searches_agree_with_scipy(lit):
+    random = np.random.default_rng(1)
+    mask = random.random((1100, 1300)) < 3e-5
+    mask[400:1050, 500:1030] = True
+    maps = (random.integers(1, 256, (2, *mask.shape)) * (random.random(mask.shape) < lit)).astype(
+        np.uint8
+    )
+    distances, nearest = ndimage.distance_transform_edt(~mask, return_indices=True)
+    relief = weights.RELIEF.take(np.rint(distances**2).astype(int), mode="clip")
+    found = statistics([Stack(maps, mask[None])])
+    for index, levels in enumerate(maps):
+        errors = float(levels.max()) - levels
+        kernel = np.outer(weights.GAUSSIAN, weights.GAUSSIAN)
+        filtered = ndimage.correlate(errors[tuple(nearest)], kernel, mode="constant")
+        miss = np.minimum(filtered, errors)[mask].sum()
+        assert found.miss[index] == pytest.approx(miss, rel=1e-12, abs=0)
+        assert found.relief[index] == (relief * (levels - levels.min())).sum()
+
+
+def test_the_sparse_search_gives_the_transforms_distances():
+    mask = (np.random.default_rng(2).random((260, 300)) < 1e-4).view(np.uint8)
+    rows, columns = np.indices(mask.shape).reshape(2, -1)
+    found = numpy_weighted._squared_distances_at(mask, rows, columns)
+    expected = np.rint(ndimage.distance_transform_edt(1 - mask).ravel() ** 2)
+    np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2) for d in (found, expected)))
+
+
+def test_the_weight_is_2_beyond_the_reach():
+    assert weights.RELIEF[119**2] > 0
+    assert not weights.RELIEF[weights.REACH**2 + 1 :].any()
+
+
+def test_counts_stay_exact_past_float32():
+    levels = np.zeros((1, 4201, 4201), np.uint8)
+    mask = np.zeros(levels.shape, bool)
+    mask[0, 1, 1] = True
+    found = numpy_kernels.statistics([Stack(levels, mask)], toolbox.Protocol(), weighted=False)
+    assert found.moments[0, 3, 0, 0] == 4199**2 > 2**24
+
+
+def test_batches_keep_their_order_and_their_budget(monkeypatch):
+    stacks = [Stack(np.stack([p, p // 2, 255 - p]), g[None] > 0) for p, g in demo_pairs().values()]
+    batches = list(torch_batches._batches(stacks, 50_000))
+    assert max(np.prod(torch_batches._canvas_shape(batch)) for batch in batches) <= 50_000
+    monkeypatch.setattr(torch_batches, "CPU_BATCH_PIXELS", 50_000)
+    assert_agree(statistics(stacks, "torch"), statistics(stacks))
+
+
+def test_the_torch_backend_calls_neither_opencv_nor_scipy(monkeypatch):
+    levels, mask = demo_pairs()["0001"]
+    expected = toolbox.score(levels[::2], mask)
+    for module in (cv2, ndimage):
+        for name in [name for name in dir(module) if name[0].islower()]:
+            monkeypatch.setattr(module, name, None)
+    assert_same(toolbox.score(levels[::2], mask, backend="torch"), expected, 1e-12)
+
+
+def test_the_torch_path_reads_no_value_back():
+    """A meta tensor has no values: whatever would wait for a GPU, or leave the device, raises."""
+    maps, masks = torch.empty(2, 20, 30, device="meta"), torch.empty(2, 33, 40, device="meta")
+    for name in ("codtoolbox", "sal-eval"):
+        protocol = toolbox.PROTOCOLS[name]
+        levels = conform(map_levels(maps.half())[0], (33, 40), protocol)
+        zero, top = anchors(*extremes(levels).long(), 255, protocol.scaling)
+        sizes = torch.empty(2, 2, dtype=torch.int32, device="meta")
+        canvas = torch_kernels.Canvas(levels, mask_foreground(masks, 128)[0], sizes, zero, top)
+        assert torch_kernels.sums(canvas, protocol.centroid, True).is_meta
+    assert count_labels(masks.long(), masks.long(), 19, (255,)).shape == (19 * 19 + 3,)
+
+
+def resized_line(line, new):
+    """MATLAB's rule, tap by tap."""
+    scale, old = new / len(line), len(line)
+    shrink, mirrored = min(scale, 1), [*line, *line[::-1]]
+    for j in range(1, new + 1):
+        centre, total, weight_sum = j / scale + (1 - 1 / scale) / 2, 0, 0
+        for i in range(int(centre - 2 / shrink) - 1, int(centre + 2 / shrink) + 2):
+            x = abs(shrink * (centre - i))
+            weight = 1.5 * x**3 - 2.5 * x**2 + 1 if x <= 1 else -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2
+            total += (x < 2) * weight * float(mirrored[(i - 1) % (2 * old)])
+            weight_sum += (x < 2) * weight
+        yield min(max(int(total / weight_sum + 0.5 + 1e-9), 0), 255)
+
+
+@given(pairs(longest=40), strategies.integers(1, 70), strategies.integers(1, 70))
+def test_resizing_follows_matlabs_rule_on_both_backends(pair, height, width):
+    expected = levels = pair[0]
+    for axis in (0, 1) if height / levels.shape[0] <= width / levels.shape[1] else (1, 0):
+        size = (height, width)[axis]
+        expected = np.apply_along_axis(lambda v, n: list(resized_line(v, n)), axis, expected, size)
+    np.testing.assert_array_equal(imresize(levels[None], (height, width))[0], expected)
+    np.testing.assert_array_equal(
+        imresize(torch.tensor(levels)[None], (height, width))[0], expected
+    )
