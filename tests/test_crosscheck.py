@@ -97,9 +97,8 @@ def test_several_values_percentages_and_one_decoding(cli, awkward, monkeypatch):
     monkeypatch.setattr(decoding, "read_map", lambda path: decoded.update([path]) or read_map(path))
     claims = ["--value", f"mae={scores.mae:.5f}", "--value", f"mean_f={100 * scores.mean_f:.3f}"]
     out = cli("crosscheck", *folders(awkward), *claims, "--workers", 1).out
-    assert [
-        line.partition(": ")[2] for line in out.partition("every value fits:\n")[2].splitlines()
-    ] == ["--protocol pranet"]
+    (together,) = out.partition("every value fits, the plainest first:\n")[2].splitlines()
+    assert together.endswith("--protocol pranet  mae  mean_f")
     assert list(decoded.values()) == [1] * 5
 
 

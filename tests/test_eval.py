@@ -9,7 +9,10 @@ import pytest
 from helpers import DEMO, MAIN, REPOSITORY, assert_same, evaluate, folders, run, write_pairs
 
 import toolbox
+from toolbox.cli.options import parser
+from toolbox.inputs.layout import LAYOUTS
 from toolbox.pixels import backends
+from toolbox.views.tables import FORMATS, PRESETS
 
 
 def test_eval_prints_a_table_and_writes_its_files(cli, tmp_path, demo_results):
@@ -193,6 +196,21 @@ def test_out_never_overwrites_the_target_of_a_linked_map(cli, tmp_path):
     (tmp_path / "pred/0001.png").symlink_to("../f.png")
     assert cli("eval", *folders(tmp_path), "--out", ".").status == 2
     assert (tmp_path / "f.png").read_bytes() == original
+
+
+def test_the_parser_offers_every_layout_preset_and_format():
+    """It repeats their names, to keep NumPy out of `--help`."""
+    (commands,) = parser()._subparsers._group_actions
+    offered = {
+        a.dest: list(a.choices or ())
+        for name in ("eval", "table")
+        for a in commands.choices[name]._actions
+    }
+    assert [offered[name] for name in ("layout", "preset", "format")] == [
+        list(LAYOUTS),
+        list(PRESETS),
+        list(FORMATS),
+    ]
 
 
 def test_every_export_exists():

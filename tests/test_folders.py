@@ -205,7 +205,11 @@ def test_image_lists(tmp_path, clean, text):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [(b"0001\n0009\n", "0009"), ("0001".encode("utf-16"), "UTF-8"), (b"\n", "no image is left")],
+    [
+        (b"0001\n0009\n", "0009"),
+        ("0001".encode("utf-16"), "UTF-8"),
+        (b"\n", "txt: the list is empty"),
+    ],
 )
 def test_bad_image_lists(tmp_path, content, message):
     (write_pairs(tmp_path) / "list.txt").write_bytes(content)

@@ -5,7 +5,7 @@ from helpers import assert_same, demo_pairs, evaluate, write_pairs
 from hypothesis import given, strategies
 
 import toolbox
-from toolbox.measures import boundary
+from toolbox.measures import boundary, registry
 
 FURTHER = {"bde", "mba", "mean_biou", "max_biou", "hce"}
 
@@ -26,6 +26,29 @@ def test_scores_on_pixels_run_only_when_named():
     }
     with pytest.raises(AttributeError, match="hce was not computed"):
         _ = default.hce
+
+
+@pytest.mark.parametrize("protocol", toolbox.PROTOCOLS)
+def test_mba_takes_the_unscaled_map_and_the_others_the_scaled(protocol):
+    mask = square(10, 10)
+    scores = toolbox.score(mask * np.uint8(100), mask, protocol=protocol, metrics="all")
+    assert (scores.bde, scores.hce, scores.max_biou) == (0, 0, 1)
+    assert scores.mba == toolbox.score(mask & False, mask, metrics="mba").mba < 1
+
+
+def test_a_new_score_is_one_function(tmp_path):
+    @registry.score("peak", registry.Source.PIXELS)
+    def peak(pair):
+        return pair.levels.max()
+
+    try:
+        results = evaluate(
+            write_pairs(tmp_path, {"a": (square(0, 0) * np.uint8(9), square(0, 0))}), metrics="all"
+        )
+        assert results.run().scores.peak == 9
+        assert "peak↑" in toolbox.table(results)
+    finally:
+        del registry.SCORES["peak"]
 
 
 def test_a_perfect_map():

@@ -11,7 +11,7 @@ from toolbox.pixels import numpy_kernels, numpy_weighted, torch_batches, torch_k
 from toolbox.pixels.backends import Backend
 from toolbox.pixels.labels import count_labels
 from toolbox.pixels.levels import anchors, extremes, map_levels, mask_foreground
-from toolbox.pixels.resize import conform, imresize
+from toolbox.pixels.resize import imresize, resize
 from toolbox.pixels.statistics import Stack
 
 protocols = strategies.sampled_from(list(toolbox.PROTOCOLS.values()))
@@ -99,7 +99,7 @@ def test_the_torch_path_reads_no_value_back():
     maps, masks = torch.empty(2, 20, 30, device="meta"), torch.empty(2, 33, 40, device="meta")
     for name in ("codtoolbox", "sal-eval"):
         protocol = toolbox.PROTOCOLS[name]
-        levels = conform(map_levels(maps.half())[0], (33, 40), protocol)
+        levels = resize(map_levels(maps.half())[0], (33, 40), protocol)
         zero, top = anchors(*extremes(levels).long(), 255, protocol.scaling)
         sizes = torch.empty(2, 2, dtype=torch.int32, device="meta")
         canvas = torch_kernels.Canvas(levels, mask_foreground(masks, 128)[0], sizes, zero, top)

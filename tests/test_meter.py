@@ -101,6 +101,15 @@ def test_maps_of_another_size_are_resized_as_in_eval(protocol, backend):
     assert found.notes["resized_maps"]["count"] == 5
 
 
+def test_maps_of_8_and_16_bits_in_one_meter(batch):
+    maps = [one * np.uint16(257) if index % 2 else one for index, one in enumerate(batch[0])]
+    found, expected = metered(maps, batch[1]), metered(*batch)
+    assert_same(found, expected, 1e-12)
+    np.testing.assert_allclose(
+        found.per_image.scores.mae, expected.per_image.scores.mae, rtol=0, atol=1e-12
+    )
+
+
 def test_compute_keeps_and_reset_forgets(batch):
     meter = toolbox.SaliencyMeter()
     for _ in range(10):

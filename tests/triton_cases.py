@@ -47,15 +47,17 @@ def compile_once():
     target, keys = GPUTarget("cuda", 90, 32), {}
     backend = make_backend(target)
 
-    def record(kernel, *arguments, grid, warmup):
+    def record(kernel, *arguments, grid, warmup, **launch):
         bind = create_function_from_signature(kernel.signature, kernel.params, backend)
-        bound, specialisation, options = bind(*arguments)
+        bound, specialisation, options = bind(*arguments, **launch)
         key = kernel.__name__, str(specialisation)
         if key not in keys:
             _, signature, constants, attributes = kernel._pack_args(
-                backend, {}, bound, specialisation, options
+                backend, launch, bound, specialisation, options
             )
-            keys[key] = triton.compile(ASTSource(kernel, signature, constants, attributes), target)
+            keys[key] = triton.compile(
+                ASTSource(kernel, signature, constants, attributes), target, launch
+            )
 
     def launch(pairs, height, width, dtype=torch.uint8, weighted=True):
         # Slices, as a meter's batches can be, start at any address.

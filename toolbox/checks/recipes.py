@@ -68,8 +68,8 @@ class Answer:
     #: The plainest first.
     fits: list[Attempt]
     closest: list[Attempt]
-    #: Every (method, data set, recipe) that fits, redundant variants included.
-    recipes: set[tuple[str, str, str]]
+    #: The plainest fit of every (method, data set, recipe), redundant variants included.
+    by_recipe: dict[tuple[str, str, str], Attempt]
 
 
 def search(plan: Plan, claims: Sequence[Claim], execution: Execution) -> list[Answer]:
@@ -110,7 +110,7 @@ def search(plan: Plan, claims: Sequence[Claim], execution: Execution) -> list[An
                 claim,
                 _distinct(fits),
                 nearest[:5],
-                {(one.method, one.dataset, one.recipe) for one in fits},
+                {(one.method, one.dataset, one.recipe): one for one in reversed(fits)},
             )
         )
     return answers
@@ -155,15 +155,16 @@ def _kinds(run: Run, protocol: Protocol, letter: str) -> Iterator[tuple[str, flo
         yield "adaptive_f from mean precision and recall", of_means.item()
 
 
-def fitting_all(answers: Sequence[Answer]) -> list[tuple[str, str, str]]:
-    """Each (method, data set, recipe) that fits every claim, without needless options."""
-    shared = set.intersection(*(answer.recipes for answer in answers))
-    return sorted(
-        (method, dataset, recipe)
-        for method, dataset, recipe in shared
+def fitting_all(answers: Sequence[Answer]) -> list[list[Attempt]]:
+    """Each recipe that fits every claim, as one fit per claim. The plainest come first."""
+    shared = [key for key in answers[0].by_recipe if all(key in one.by_recipe for one in answers)]
+    fits = [
+        [answer.by_recipe[method, dataset, recipe] for answer in answers]
+        for method, dataset, recipe in reversed(shared)
         if not any(
             (method, dataset, recipe.replace(option, "")) in shared
             for option in (" --no-normalize", " --skip-empty")
             if option in recipe
         )
-    )
+    ]
+    return sorted(fits, key=lambda some: sum(one.departures for one in some))

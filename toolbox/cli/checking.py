@@ -79,13 +79,12 @@ def _find_recipes(options: Namespace) -> int:
             f"{answer.claim.name}={answer.claim.text}: {verdict}\n{aligned(rows, left=3)}{more}"
         )
     if len(answers) > 1:
-        shared = recipes.fitting_all(answers)
-        lines = [
-            printable(f"  {method} on {dataset}: {recipe}") for method, dataset, recipe in shared
+        rows = [
+            [f"{fits[0].method} on {fits[0].dataset}", fits[0].recipe, *(one.kind for one in fits)]
+            for fits in recipes.fitting_all(answers)
         ]
-        blocks.append(
-            "\n".join(["every value fits:", *lines]) if shared else "no one recipe fits every value"
-        )
+        listed = f"every value fits, the plainest first:\n{aligned(rows, left=2 + len(answers))}"
+        blocks.append(listed if rows else "no one recipe fits every value")
     console.show("\n\n".join(blocks))
     return 0 if all(answer.fits for answer in answers) else MISMATCH
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from toolbox.cli import console
 from toolbox.cli.console import log
 from toolbox.errors import InputError
+from toolbox.inputs.folders import Folder
 from toolbox.named import choose
 from toolbox.results import legacy
 from toolbox.results.collection import Collection, collect, find_files
@@ -37,18 +38,13 @@ def _save(folder: Path, files: Mapping[str, Content], sources: Sequence[str]) ->
 
 
 def _check_not_images(folder: Path, runs: Collection) -> None:
-    """A PNG figure would be taken for a map, or replace one."""
-    for source in (results.source for results in runs.origins.values() if results.source):
-        roots = [Path(source[side]).resolve() for side in ("gt", "pred")]
-        if any(folder.resolve().is_relative_to(root) for root in roots):
-            from toolbox.inputs.folders import Folder
-
-            if (
-                folder.is_dir()
-                and Folder(folder).images
-                and not Folder(folder).holds_only_figures()
-            ):
-                raise InputError(f"{folder} holds masks or maps; choose another --out")
+    """Among the maps, a PNG figure would be taken for one, or replace one."""
+    sources = [results.source for results in runs.origins.values() if results.source]
+    roots = {Path(source[side]).resolve() for source in sources for side in ("gt", "pred")}
+    if folder.is_dir() and any(map(folder.resolve().is_relative_to, roots)):
+        content = Folder(folder)
+        if content.images and not content.holds_only_figures():
+            raise InputError(f"{folder} holds masks or maps; choose another --out")
 
 
 def run_table(options: Namespace) -> int:

@@ -224,8 +224,11 @@ def read_lines(path: str) -> list[str]:
     """The lines of a list, without blank ones."""
     try:
         with open(path, encoding="utf-8-sig") as stream:
-            return [line.strip() for line in stream if line.strip()]
+            lines = [line.strip() for line in stream if line.strip()]
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; check the path") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: the file is not UTF-8 text; save it as UTF-8") from None
+    if not lines:
+        raise InputError(f"{path}: the list is empty; give one name a line")
+    return lines

@@ -15,7 +15,7 @@ from toolbox.measures import oddities, registry
 from toolbox.pixels.arrays import Array, is_tensor
 from toolbox.pixels.backends import Backend, fetch
 from toolbox.pixels.levels import Range, map_levels, mask_foreground
-from toolbox.pixels.resize import conform
+from toolbox.pixels.resize import resize
 from toolbox.pixels.statistics import Pending, Stack, Statistics
 from toolbox.protocols import Protocol, Settings, resolve
 from toolbox.results.scores import Scores
@@ -110,7 +110,7 @@ class SaliencyMeter:
             while ranges:
                 ranges.pop(0).check()
         shape = truth.shape[1], truth.shape[2]
-        stack = Stack(conform(levels, shape, self._recipe.protocol), truth)
+        stack = Stack(resize(levels, shape, self._recipe.protocol), truth)
         return _Prepared(backend, stack, ranges, oddities.in_shapes(tuple(maps.shape[1:]), shape))
 
     def _start(self, prepared: list[_Prepared]) -> None:
@@ -135,25 +135,31 @@ class SaliencyMeter:
         )
 
     def _collect(self, wait: bool) -> None:
-        """Put finished statistics through the formulas."""
-        if not wait and sum(one.pairs * one.levels for one in self._waiting) < WAITING_LEVELS:
-            return
-        done = []
-        while self._waiting and (wait or self._waiting[0].statistics.ready()):
-            done.append(self._waiting.popleft())
+        """Put statistics through the formulas, a batch at a time, while a GPU works on the next."""
+        while self._waiting:
+            parts, size = [], 0
+            for started in self._waiting:
+                if size >= WAITING_LEVELS or started.levels != self._waiting[0].levels:
+                    break
+                parts.append(started)
+                size += started.pairs * started.levels
+            complete = size >= WAITING_LEVELS or len(parts) < len(self._waiting)
+            if not wait and not (complete and parts[-1].statistics.ready()):
+                return
+            self._count(parts)
+            for _ in parts:
+                self._waiting.popleft()
+
+    def _count(self, parts: list[_Started]) -> None:
         try:
-            for span, extremes in (one for started in done for one in started.ranges):
+            for span, extremes in (one for part in parts for one in part.ranges):
                 replace(span, extremes=extremes.result()).check()
         except InputError as fault:
             self._fault = self._fault or str(fault)
             return
-        for _, alike in groupby(done, lambda started: started.levels):
-            parts = list(alike)
-            statistics = Statistics.join([part.statistics.result() for part in parts])
-            rows = Rows(
-                statistics, [one for part in parts for one in part.from_pixels], self._recipe
-            )
-            self._tally.add(rows, parts[0].first + np.arange(len(rows.table)))
+        statistics = Statistics.join([part.statistics.result() for part in parts])
+        rows = Rows(statistics, [one for part in parts for one in part.from_pixels], self._recipe)
+        self._tally.add(rows, parts[0].first + np.arange(len(rows.table)))
 
     def _settled(self) -> tuple[Tally, int]:
         self._collect(wait=True)

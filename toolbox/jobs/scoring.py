@@ -15,7 +15,7 @@ from toolbox.measures import oddities
 from toolbox.pixels.arrays import Levels
 from toolbox.pixels.backends import Backend
 from toolbox.pixels.levels import foreground
-from toolbox.pixels.resize import conform
+from toolbox.pixels.resize import resize
 from toolbox.pixels.statistics import Stack
 from toolbox.results.tally import Recipe, Rows, Tally, on_pixels
 
@@ -143,9 +143,7 @@ class Scorer:
         waiting: dict[int, tuple[list[Stack], list[tuple[str, int]]]] = {}
         for scene in scenes:
             mask = foreground(scene.mask, protocol.mask_threshold, white)[None]
-            maps = {
-                m: conform(one[None], mask.shape[1:], protocol) for m, one in scene.maps.items()
-            }
+            maps = {m: resize(one[None], mask.shape[1:], protocol) for m, one in scene.maps.items()}
             for depth in {levels.itemsize for levels in maps.values()}:
                 alike = {method: one for method, one in maps.items() if one.itemsize == depth}
                 stacks, owners = waiting.setdefault(depth, ([], []))

@@ -9,7 +9,7 @@ import numpy as np
 
 from toolbox.measures.scaling import scaled_levels
 from toolbox.pixels.arrays import Flags, Floats, Levels, full_scale
-from toolbox.pixels.levels import anchors
+from toolbox.pixels.levels import anchors, stretch_to_8_bits
 from toolbox.protocols import Protocol
 
 T = TypeVar("T")
@@ -35,7 +35,11 @@ class Pair:
     def p(self) -> Floats:
         """The scaled map, as a table over the levels."""
         full, scaling = full_scale(self.levels), self.protocol.scaling
-        zero, top = anchors(int(self.levels.min()), int(self.levels.max()), full, scaling)
+        low, high = int(self.levels.min()), int(self.levels.max())
+        if scaling == "minmax-truncated":
+            every_level = np.arange(full + 1, dtype=self.levels.dtype).clip(low, high)
+            return np.asarray(stretch_to_8_bits(every_level[None, None])[0, 0] / 255)
+        zero, top = anchors(low, high, full, scaling)
         return scaled_levels(zero, top, full, scaling)
 
     def where(self, passes: Flags) -> Levels:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from toolbox.errors import InputError
 from toolbox.pixels.arrays import Array, is_tensor
+from toolbox.pixels.levels import stretch_to_8_bits
 from toolbox.pixels.statistics import Pending, Stack, Statistics
 from toolbox.protocols import Protocol
 
@@ -27,6 +28,8 @@ class Backend:
         self, stacks: Sequence[Stack], protocol: Protocol, weighted: bool
     ) -> Pending[Statistics]:
         """Start the kernels on stacks of one depth. `weighted` adds the sums of weighted F."""
+        if protocol.scaling == "minmax-truncated":
+            stacks = [Stack(stretch_to_8_bits(stack.maps), stack.masks) for stack in stacks]
         if self.name == "numpy":
             from toolbox.pixels import numpy_kernels
 

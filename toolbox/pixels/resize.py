@@ -1,4 +1,4 @@
-"""Bring maps to their masks' size and scale, the way each legacy tool does.
+"""Bring maps to their masks' size, the way each legacy tool does.
 
 MATLAB's `imresize` equals no OpenCV or Pillow mode, so it is written here, as matrix products that
 run on the maps' own device. The other two rules are those libraries' own, and run on the host.
@@ -21,7 +21,6 @@ from toolbox.pixels.arrays import (
     namespace,
     to_host,
 )
-from toolbox.pixels.levels import stretch_to_8_bits
 from toolbox.protocols import Protocol
 
 #: Output lines per matrix product. The weights form a narrow band, and small blocks follow it.
@@ -30,18 +29,14 @@ BLOCK = 32
 HALF = 0.5 + 1e-9
 
 
-def conform(levels: Array, shape: tuple[int, int], protocol: Protocol) -> Array:
-    """Levels of shape (images, height, width) as the kernels need them: linear in `p`."""
-    if tuple(levels.shape[1:]) != shape:
-        levels = _resize(levels, shape, protocol)
-    return stretch_to_8_bits(levels) if protocol.scaling == "minmax-truncated" else levels
-
-
-def _resize(levels: Array, shape: tuple[int, int], protocol: Protocol) -> Array:
+def resize(levels: Array, shape: tuple[int, int], protocol: Protocol) -> Array:
+    """Levels of shape (images, height, width), at that height and width."""
+    if tuple(levels.shape[1:]) == shape:
+        return levels
     by_library = protocol.resize in ("opencv", "pillow")
     if is_tensor(levels) and (by_library or levels.is_mps):  # MPS has no float64.
         on_host = to_host(levels).astype(np.min_scalar_type(full_scale(levels)))
-        resized = _resize(on_host, shape, protocol)
+        resized = resize(on_host, shape, protocol)
         return beside(resized if resized.itemsize == 1 else resized.astype(np.int32), levels)
     if by_library:
         return np.stack([_library_resize(image, shape, protocol) for image in levels])

@@ -24,6 +24,9 @@ from toolbox.pixels.torch_kernels import Canvas
 #: The peak of working memory, the canvas included.
 BYTES_PER_PIXEL = 14
 
+#: With Triton's default of 4, the two large kernels need so many registers that few warps fit.
+WARPS = 8
+
 BAND = tl.constexpr(16)
 TILE = tl.constexpr(64)
 REACH = tl.constexpr(weights.REACH)
@@ -68,9 +71,10 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
     _rows[grid](
         *(levels, masks, canvas.sizes, cuts, canvas.zero, canvas.top, vertical, closest),
         *(relief_table, spread, out, height, width, pairs, depth, weighted),
+        num_warps=WARPS,
     )
     if weighted:
-        _filter[grid](masks, spread, filter_table, out, height, width, depth)
+        _filter[grid](masks, spread, filter_table, out, height, width, depth, num_warps=WARPS)
     return out
 
 

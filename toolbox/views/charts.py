@@ -20,7 +20,7 @@ NUMBERED_CLASSES, NAMED_CLASSES = 20, 50
 
 def _few_ticks(axes: Axes) -> None:
     wide = axes.get_window_extent().width / axes.figure.dpi > 1.5
-    axes.xaxis.set_major_locator(MaxNLocator(6 if wide else 3, steps=[1, 2, 5]))
+    axes.xaxis.set_major_locator(MaxNLocator(6 if wide else 2, steps=[1, 2, 5]))
 
 
 def bars(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:

@@ -14,7 +14,7 @@ from toolbox.inputs.pairing import pair_up
 from toolbox.measures import registry
 from toolbox.measures.pair import Mask, Pair
 from toolbox.pixels.levels import foreground
-from toolbox.pixels.resize import conform
+from toolbox.pixels.resize import resize
 from toolbox.protocols import Protocol
 from toolbox.results.native import Results, Run
 
@@ -67,7 +67,7 @@ def pictures(map_path: str, mask_path: str, run: Run, protocol: Protocol) -> dic
     """The pair as the protocol scored it."""
     white = 1 if "mask_scale" in run.notes else 255
     truth = foreground(decoding.read_mask(mask_path), protocol.mask_threshold, white)
-    (levels,) = conform(decoding.read_map(map_path)[None], truth.shape, protocol)
+    (levels,) = resize(decoding.read_map(map_path)[None], truth.shape, protocol)
     p = Pair(levels, Mask(truth), protocol).p.astype(np.float32)[levels]
     shrink = min(1, LONGEST_SIDE / max(truth.shape))
     size = [max(1, round(side * shrink)) for side in truth.shape[::-1]]

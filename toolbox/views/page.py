@@ -142,11 +142,11 @@ def panels(
     """With `row_labels`, panels are lists of rows, named at the left of the page."""
     labels = [fitted(label, width * 0.4) for label in row_labels]
     margin = max(map(text_width, labels)) + 0.05 if labels else 0
-    left, narrowest = (0.1, 1.1) if labels else (LEFT + 0.14 * long_ticks, NARROWEST)
+    left, narrowest = (0.1, 1.1) if labels else (LEFT + 0.12 * long_ticks, NARROWEST)
     rows = math.ceil(len(titles) / max(1, int((width - margin) / narrowest)))
     columns = math.ceil(len(titles) / rows)
     cell_width = (width - margin) / columns
-    inner_width = cell_width - left - RIGHT
+    inner_width = cell_width - left - RIGHT - 0.07 * long_ticks
     inner_height = min(inner_width * 0.9, 3.0)
     if labels:
         inner_height = len(labels) * (_most_lines(labels) * LINE_HEIGHT + 0.04)

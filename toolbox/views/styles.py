@@ -35,7 +35,7 @@ class Style:
         return {
             "color": self.colour,
             "linestyle": (0, self.dashes) if self.dashes else "-",
-            "linewidth": 1.9 if self.emphasised else 0.8,
+            "linewidth": 2.1 if self.emphasised else 1.0,
             "marker": self.marker,
             "markersize": (4.5 if self.emphasised else 3.2) * (1.35 if self.marker == "*" else 1),
             "markerfacecolor": self.colour if self.filled else "white",
