@@ -137,6 +137,8 @@ def _columns(
     pair, band, y, x, pixels = _tile(height, width)
     bands = tl.cdiv(height, BAND)
     here = (pair * bands + band) * width + x
+    # Per column, because Triton 3.9's interpreter cannot broadcast a comparison of scalars.
+    band = band + tl.zeros_like(x)
 
     # Rows count from the top of this band. Nearer bands come later and overwrite farther ones.
     above = tl.full((1, TILE), -FAR, tl.int32)
