@@ -124,6 +124,23 @@ def test_masks_in_a_folder_of_any_name(tmp_path, clean):
     assert_same(evaluate(tmp_path, mask_folder="labels").run().scores, clean)
 
 
+def test_masks_with_a_folder_of_other_images_among_them(tmp_path, clean):
+    write_pairs(tmp_path, gt="gt/One/{}.png", pred="pred/A/One/{}.png")
+    save(tmp_path / "gt/One/edges/0001.png", PAIRS["0001"][0])
+    with pytest.raises(toolbox.InputError, match="--mask-folder"):
+        evaluate(tmp_path)
+    assert_same(evaluate(tmp_path, mask_folder=".").run().scores, clean)
+
+
+def test_a_sequence_whose_masks_are_elsewhere_is_not_passed_over(tmp_path):
+    for sequence, masks in [("bear", "GT"), ("cow", "labels")]:
+        write_pairs(
+            tmp_path, None, f"gt/D/{sequence}/{masks}/{{}}.png", f"pred/A/D/{sequence}/{{}}.png"
+        )
+    with pytest.raises(toolbox.InputError, match="cow"):
+        evaluate(tmp_path)
+
+
 def test_a_misspelt_folder_is_reported(cli, tmp_path):
     write_pairs(tmp_path, gt="gt/One/{}.png", pred="pred/A/One/{}.png")
     write_pairs(tmp_path, gt="gt/One/{}.png", pred="pred/B/Oen/{}.png")

@@ -107,19 +107,29 @@ def _datasets(
 
 def _dataset(folder: Folder, location: Location) -> Dataset:
     masks = _mask_folder(folder, location.mask_folder)
+    if masks.images and location.mask_folder == ".":
+        return Dataset(folder.name, folder.path, {"": masks})
     sequences = _sequences(folder, location)
     if bool(masks.images) == bool(sequences):
-        raise InputError(
-            f"cannot tell where the masks of {folder.path} are; name their folder with "
-            "--mask-folder, or choose other data sets with --datasets"
-        )
+        raise _unclear_masks(folder)
     return Dataset(folder.name, folder.path, sequences or {"": masks})
 
 
 def _sequences(folder: Folder, location: Location) -> dict[str, Folder]:
-    inner = _mask_folder(folder, location.mask_folder).subfolders
-    masks = {one.name: _mask_folder(one, location.mask_folder) for one in inner}
-    return {name: frames for name, frames in masks.items() if frames.images}
+    sequences = {}
+    for inner in _mask_folder(folder, location.mask_folder).subfolders:
+        if (frames := _mask_folder(inner, location.mask_folder)).images:
+            sequences[inner.name] = frames
+        elif _has_images(inner, depth=2):
+            raise _unclear_masks(inner)
+    return sequences
+
+
+def _unclear_masks(folder: Folder) -> InputError:
+    return InputError(
+        f"cannot tell where the masks of {folder.path} are; name their folder with --mask-folder "
+        "(. for this one), or choose other data sets with --datasets"
+    )
 
 
 def _mask_folder(folder: Folder, name: str | None) -> Folder:
