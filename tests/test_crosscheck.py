@@ -65,6 +65,13 @@ def test_files_that_match_no_folder_are_no_pass(cli, tmp_path):
     assert (status, "Other.mat" in err) == (2, True)
 
 
+def test_a_video_result_against_still_images_is_refused(cli, tmp_path):
+    video = write_pairs(tmp_path / "video", None, "gt/D/bear/{}.png", "pred/A/D/bear/{}.png")
+    evaluate(video).save(tmp_path / "saved")
+    status, _, err = cli("crosscheck", *SOFT, "--against", "saved")
+    assert (status, "results.json holds" in err, "sequence" in err) == (2, True, True)
+
+
 @pytest.fixture
 def awkward(tmp_path):
     """Dim maps and one empty mask, so that the recipes disagree."""

@@ -102,6 +102,14 @@ def test_a_bad_mat_file_is_named(cli, tmp_path, fault):
         assert (status, "bad.mat" in err) == (2, True)
 
 
+def test_a_mat_file_with_rows_missing_from_one_variable_is_refused(tmp_path):
+    saved = io.loadmat(DEMO / "expected/sal-eval/Blobs/Soft.mat")
+    variables = {name: value for name, value in saved.items() if not name.startswith("__")}
+    io.savemat(tmp_path / "bad.mat", variables | {"MAE_image": variables["MAE_image"].ravel()[1:]})
+    with pytest.raises(toolbox.InputError, match=r"bad\.mat.*number of images"):
+        toolbox.table(tmp_path / "bad.mat")
+
+
 def test_an_export_has_codtoolboxs_variables_order_and_layout(cli, tmp_path, saved_demo):
     assert cli("export", saved_demo, "--out", "legacy").status == 0
     ours, theirs = (

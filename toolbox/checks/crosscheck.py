@@ -60,11 +60,22 @@ def crosscheck(
     comparisons = []
     for one, (method, dataset) in matched:
         ours = results[one.protocol].run(method, dataset)
+        _refuse_incomparable(one, ours)
         digits = one.run.notes.get("printed_digits")
         allowed = tolerance + (0.5 * 10.0**-digits if digits else 0)
         gaps = find_gaps(one.run.scores, ours.scores, allowed)
         comparisons.append(Comparison(one, ours, gaps))
     return comparisons
+
+
+def _refuse_incomparable(saved: Saved, ours: Run) -> None:
+    known = {*ours.scores, *ours.scores.curves}
+    theirs = [*saved.run.scores, *saved.run.scores.curves]
+    if lacking := [name for name in theirs if name not in known]:
+        raise InputError(
+            f"{saved.file} holds {', '.join(lacking)}, which these folders do not give. "
+            "Point --gt and --pred at the folders that it came from"
+        )
 
 
 def _match(

@@ -105,7 +105,9 @@ def read_mat(path: Path) -> Results:
         protocol = Protocol(**own["protocol"]) if own else _recognise(set(variables))
         values, curves = _translate(variables, "", protocol)
         image_values, image_curves = _translate(variables, "_image", protocol)
-        count = max(map(len, image_values.values()), default=0)
+        count, *others = set(map(len, [*image_values.values(), *image_curves.values()])) or [0]
+        if others:
+            raise ValueError("its variables disagree on the number of images")
         scores = Scores(
             {name: float(value.item()) for name, value in values.items()},
             signature=protocol.signature,
