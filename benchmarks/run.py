@@ -54,6 +54,16 @@ class Bench:
         root = self.work / "".join(filter(str.isalnum, name))
         return root if root.exists() else write_tree(root, **(arguments or TREES[name]))
 
+    def as_one_method(self, tree: Path) -> Path:
+        """Each map with a mask file of its own, so that no preparation is shared."""
+        root = self.work / "one method"
+        for path in sorted(tree.resolve().glob("pred/*/*/*")) if not root.exists() else []:
+            mask = tree.resolve() / "gt" / path.parent.name / path.name
+            for folder, target in [("gt/set", mask), ("pred/all/set", path)]:
+                (root / folder).mkdir(parents=True, exist_ok=True)
+                (root / folder / f"{path.parts[-3]}-{path.name}").symlink_to(target)
+        return root
+
     def command(self, name: str, root: Path, *options: object) -> list[object]:
         folders = ["--gt", root / "gt", "--pred", root / "pred"]
         out = [] if name == "crosscheck" else ["--out", self.work / "out"]
@@ -102,6 +112,7 @@ def headline(bench: Bench) -> None:
     def roots() -> Iterator[tuple[str, Path]]:
         if bench.real:
             yield "SOD, 3 methods, 900 pairs", bench.real / "sod"
+            yield "the same 900 pairs as one method", bench.as_one_method(bench.real / "sod")
         yield from ((name, bench.tree(name)) for name in HEADLINE)
 
     beside_peer(bench, roots())
