@@ -53,17 +53,18 @@ class Outcome:
 
 
 def make_tasks(plan: Plan, items: Sequence[Item], worker_count: int) -> list[Task]:
-    """Largest first, and at least a few per worker, so that all finish together."""
+    """Largest first, and ever smaller towards the end, so that all workers finish together."""
     shares = []
     for item in items:
         methods = list(plan.groups[item.group].map_paths(item.index))
         step = max(1, SHARED_PIXELS // item.pixels)
         shares += [(item, methods[at : at + step]) for at in range(0, len(methods), step)]
-    total = sum(item.pixels * len(methods) for item, methods in shares)
-    budget = min(TASK_PIXELS, max(LEAST_PIXELS, total // (8 * worker_count)))
+    left = sum(item.pixels * len(methods) for item, methods in shares)
     tasks: list[Task] = []
     for item, methods in shares:
         work, pixels = [(item.index, methods)], item.pixels * len(methods)
+        budget = min(TASK_PIXELS, max(LEAST_PIXELS, left // (4 * worker_count)))
+        left -= pixels
         last = tasks[-1] if tasks else None
         if (
             last
