@@ -92,8 +92,11 @@ def load(root: Path) -> list[tuple[np.ndarray, np.ndarray]]:
 def beside_peer(bench: Bench, roots: Iterator[tuple[str, Path]]) -> None:
     def rows() -> Rows:
         for name, root in roots:
+            # A shared machine's speed drifts, so ours is timed on both sides of the long run.
+            before = process(bench.command("eval", root, "--no-plots"))
             theirs = process([*bench.peer(), "eval", root], repeats=1)
-            ours = process(bench.command("eval", root, "--no-plots"))
+            after = process(bench.command("eval", root, "--no-plots"))
+            ours = after._replace(seconds=(before.seconds + after.seconds) / 2)
             floor = process([sys.executable, HERE / "decode.py", root])
             runs = toolbox.load_results(bench.work / "out").runs
             # The protocols differ a little. A larger gap would mean that one side skipped work.
