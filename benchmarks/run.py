@@ -57,7 +57,9 @@ class Bench:
     def as_one_method(self, tree: Path) -> Path:
         """Each map with a mask file of its own, so that no preparation is shared."""
         root = self.work / "one method"
-        for path in sorted(tree.resolve().glob("pred/*/*/*")) if not root.exists() else []:
+        if root.exists():
+            return root
+        for path in tree.resolve().glob("pred/*/*/*"):
             mask = tree.resolve() / "gt" / path.parent.name / path.name
             for folder, target in [("gt/set", mask), ("pred/all/set", path)]:
                 (root / folder).mkdir(parents=True, exist_ok=True)

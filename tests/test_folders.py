@@ -116,20 +116,15 @@ def test_two_readings_ask_for_the_flag_that_settles_it(tmp_path, clean, extra, f
     assert_same(evaluate(tmp_path, **answer).run().scores, clean)
 
 
-def test_masks_in_a_folder_of_any_name(tmp_path, clean):
-    write_pairs(tmp_path, gt="gt/One/labels/{}.png", pred="pred/A/One/{}.png")
-    save(tmp_path / "gt/One/photos/0001.jpg", PAIRS["0001"][0])
+@pytest.mark.parametrize(
+    ("masks", "other"), [("labels", "photos/0001.jpg"), (".", "edges/0001.png")]
+)
+def test_masks_in_a_folder_of_any_name(tmp_path, clean, masks, other):
+    write_pairs(tmp_path, gt=f"gt/One/{masks}/{{}}.png", pred="pred/A/One/{}.png")
+    save(tmp_path / "gt/One" / other, PAIRS["0001"][0])
     with pytest.raises(toolbox.InputError, match="--mask-folder"):
         evaluate(tmp_path)
-    assert_same(evaluate(tmp_path, mask_folder="labels").run().scores, clean)
-
-
-def test_masks_with_a_folder_of_other_images_among_them(tmp_path, clean):
-    write_pairs(tmp_path, gt="gt/One/{}.png", pred="pred/A/One/{}.png")
-    save(tmp_path / "gt/One/edges/0001.png", PAIRS["0001"][0])
-    with pytest.raises(toolbox.InputError, match="--mask-folder"):
-        evaluate(tmp_path)
-    assert_same(evaluate(tmp_path, mask_folder=".").run().scores, clean)
+    assert_same(evaluate(tmp_path, mask_folder=masks).run().scores, clean)
 
 
 def test_a_sequence_whose_masks_are_elsewhere_is_not_passed_over(tmp_path):

@@ -105,9 +105,10 @@ def read_mat(path: Path) -> Results:
         protocol = Protocol(**own["protocol"]) if own else _recognise(set(variables))
         values, curves = _translate(variables, "", protocol)
         image_values, image_curves = _translate(variables, "_image", protocol)
-        count, *others = set(map(len, [*image_values.values(), *image_curves.values()])) or [0]
-        if others:
+        lengths = set(map(len, [*image_values.values(), *image_curves.values()]))
+        if len(lengths) > 1:
             raise ValueError("its variables disagree on the number of images")
+        count = max(lengths, default=0)
         scores = Scores(
             {name: float(value.item()) for name, value in values.items()},
             signature=protocol.signature,
