@@ -1,17 +1,29 @@
-import by_pixel
+import operator
+
 import numpy as np
 import pytest
 from helpers import DEMO, REFERENCE, demo_pairs, evaluate, pairs
 from hypothesis import given
 
 import toolbox
+from toolbox import reference
 from toolbox.measures.scaling import thresholds
 from toolbox.protocols import resolve
 
 
 @given(pair=pairs())
-def test_both_backends_follow_the_formulas_pixel_by_pixel(pair):
-    expected = by_pixel.everything(*pair)
+def test_both_backends_follow_the_reference(pair):
+    p, g = reference.stretch(pair[0] / 255), pair[1]
+    expected = {
+        "threshold": reference.THRESHOLDS,
+        "precision": reference.curve(reference.precision, p, g),
+        "recall": reference.curve(reference.recall, p, g),
+        "f": reference.curve(reference.f_measure, p, g),
+        "e": reference.curve(reference.e_measure, p, g, passes=operator.gt),
+    }
+    for name in toolbox.score(*pair):
+        if name != "max_f_of_means" and not name.startswith("pooled_"):
+            expected[name] = getattr(reference, name)(p, g)
     for backend in ("numpy", "torch"):
         scores = toolbox.score(*pair, backend=backend)
         found = {**scores, **scores.curves}
@@ -23,7 +35,7 @@ def test_weights_far_from_the_object(backend):
     mask = np.zeros((3, 300), bool)
     mask[1, 10] = True
     levels = np.random.default_rng(0).integers(0, 256, mask.shape, np.uint8)
-    expected = by_pixel.weighted_f(by_pixel.scaled(levels), mask)
+    expected = reference.weighted_f(reference.stretch(levels / 255), mask)
     found = toolbox.score(levels, mask, backend=backend).weighted_f
     assert found == pytest.approx(expected, rel=1e-12, abs=0)
 
@@ -34,7 +46,7 @@ def test_a_flat_block_is_exactly_flat_at_every_level():
     mask[2, 3] = True
     for level in range(256):
         levels = np.full(mask.shape, level, np.uint8)
-        expected = by_pixel.s_measure(by_pixel.exactly_scaled(levels), mask)
+        expected = reference.s_measure(levels / 255, mask)
         assert expected > (63 - 12) / 63 / 2 - 1e-12
         assert toolbox.score(levels, mask).s_measure == pytest.approx(expected, rel=0, abs=1e-12)
 
@@ -80,12 +92,14 @@ def test_values_where_the_legacy_tools_crash(backend):
 
 def test_pooled_scores_are_those_of_all_pixels_together(demo_results):
     scores = demo_results.run("Soft", "Blobs").scores
-    p = np.concatenate([by_pixel.scaled(levels).ravel() for levels, _ in demo_pairs().values()])
+    maps = [reference.stretch(levels / 255) for levels, _ in demo_pairs().values()]
+    p = np.concatenate(maps, axis=None)
     g = np.concatenate([mask.ravel() > 128 for _, mask in demo_pairs().values()])
-    curves = np.array([by_pixel.precision_recall_f(p >= t, g) for t in by_pixel.thresholds()]).T
+    formulas = reference.precision, reference.recall, reference.f_measure
+    curves = [reference.curve(formula, p, g) for formula in formulas]
     for name, curve in zip(["precision", "recall", "f"], curves, strict=True):
         np.testing.assert_allclose(scores.curves[f"pooled_{name}"], curve, rtol=0, atol=1e-12)
-    e = by_pixel.e_measure(p > by_pixel.thresholds()[100], g)
+    e = reference.e_measure(p > reference.THRESHOLDS[100], g)
     assert scores.curves.pooled_e[100] == pytest.approx(e, rel=0, abs=1e-12)
     assert scores.pooled_max_f == pytest.approx(curves[2].max(), rel=0, abs=1e-12)
     assert scores.pooled_mae == pytest.approx(np.abs(p - g).mean(), rel=0, abs=1e-12)
