@@ -10,8 +10,8 @@ import pytest
 from helpers import REFERENCE, REPOSITORY, run
 
 from toolbox.cli.options import parser
-from toolbox.measures.oddities import ODDITIES
 from toolbox.measures.registry import SCORES
+from toolbox.notes import Note
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
@@ -70,7 +70,9 @@ def test_every_score_note_and_option_is_in_the_manual():
         for a in c._actions
         if a.option_strings
     }
-    assert [name for name in [*SCORES, *ODDITIES] if f"`{name}`" not in MANUAL] == []
+    assert [
+        name for name in [*SCORES, *(kind.key for kind in Note)] if f"`{name}`" not in MANUAL
+    ] == []
     assert [option for option in options - {"-h"} if option not in MANUAL] == []
 
 

@@ -37,7 +37,7 @@ def test_mba_takes_the_unscaled_map_and_the_others_the_scaled(protocol):
 
 
 def test_a_new_score_is_one_function(tmp_path):
-    @registry.score("peak", registry.Source.PIXELS)
+    @registry.register("peak", registry.Reads.PIXELS)
     def peak(pair):
         return pair.levels.max()
 

@@ -24,8 +24,10 @@ def statistics(stacks, backend="numpy", protocol=toolbox.PROTOCOLS["codtoolbox"]
 def assert_agree(found, expected):
     np.testing.assert_array_equal(found.histogram, expected.histogram)
     np.testing.assert_array_equal(found.moments, expected.moments)
-    np.testing.assert_allclose(found.miss, expected.miss, rtol=1e-12, atol=0)
-    np.testing.assert_allclose(found.relief, expected.relief, rtol=1e-14, atol=0)
+    np.testing.assert_allclose(found.object_error, expected.object_error, rtol=1e-12, atol=0)
+    np.testing.assert_allclose(
+        found.background_discount, expected.background_discount, rtol=1e-14, atol=0
+    )
 
 
 @given(
@@ -45,15 +47,18 @@ def test_tiles_and_both_distance_searches_agree_with_scipy(lit):
         np.uint8
     )
     distances, nearest = ndimage.distance_transform_edt(~mask, return_indices=True)
-    relief = weights.RELIEF.take(np.rint(distances**2).astype(int), mode="clip")
+    background_discount = weights.DISCOUNT.take(np.rint(distances**2).astype(int), mode="clip")
     found = statistics([Stack(maps, mask[None])])
     for index, levels in enumerate(maps):
         errors = float(levels.max()) - levels
         kernel = np.outer(weights.GAUSSIAN, weights.GAUSSIAN)
         filtered = ndimage.correlate(errors[tuple(nearest)], kernel, mode="constant")
-        miss = np.minimum(filtered, errors)[mask].sum()
-        assert found.miss[index] == pytest.approx(miss, rel=1e-12, abs=0)
-        assert found.relief[index] == (relief * (levels - levels.min())).sum()
+        object_error = np.minimum(filtered, errors)[mask].sum()
+        assert found.object_error[index] == pytest.approx(object_error, rel=1e-12, abs=0)
+        assert (
+            found.background_discount[index]
+            == (background_discount * (levels - levels.min())).sum()
+        )
 
 
 def test_the_sparse_search_gives_the_transforms_distances():
@@ -65,8 +70,8 @@ def test_the_sparse_search_gives_the_transforms_distances():
 
 
 def test_the_weight_is_2_beyond_the_reach():
-    assert weights.RELIEF[119**2] > 0
-    assert not weights.RELIEF[weights.REACH**2 + 1 :].any()
+    assert weights.DISCOUNT[119**2] > 0
+    assert not weights.DISCOUNT[weights.REACH**2 + 1 :].any()
 
 
 def test_counts_stay_exact_past_float32():
@@ -100,9 +105,11 @@ def test_the_torch_path_reads_no_value_back():
     for name in ("codtoolbox", "sal-eval"):
         protocol = toolbox.PROTOCOLS[name]
         levels = resize(map_levels(maps.half())[0], (33, 40), protocol)
-        zero, top = anchors(*extremes(levels).long(), 255, protocol.scaling)
+        zero_level, one_level = anchors(*extremes(levels).long(), 255, protocol.scaling)
         sizes = torch.empty(2, 2, dtype=torch.int32, device="meta")
-        canvas = torch_kernels.Canvas(levels, mask_foreground(masks, 128)[0], sizes, zero, top)
+        canvas = torch_kernels.Canvas(
+            levels, mask_foreground(masks, 128)[0], sizes, zero_level, one_level
+        )
         assert torch_kernels.sums(canvas, protocol.centroid, True).is_meta
     assert count_labels(masks.long(), masks.long(), 19, (255,)).shape == (19 * 19 + 3,)
 

@@ -52,7 +52,7 @@ class Curves(Named[NDArray[np.float64]]):
         )
 
 
-def choose(wanted: str | Sequence[str] | None, known: Sequence[str], kind: str) -> list[str]:
+def select_names(wanted: str | Sequence[str] | None, known: Sequence[str], kind: str) -> list[str]:
     """The wanted names in their order, or all. A text that is no name is a list: "A B" or "A,B"."""
     if wanted is None:
         return list(known)

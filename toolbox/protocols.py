@@ -4,12 +4,20 @@ A protocol is a frozen value. The rest of the package reads its fields and never
 new protocol is one more entry in `PROTOCOLS`.
 """
 
+from __future__ import annotations
+
 import dataclasses
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypedDict, Unpack, get_args, get_origin
+from functools import cache, cached_property
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, get_args, get_origin, get_type_hints
 
 from toolbox.errors import InputError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 MAX_THRESHOLDS = 4096
 
@@ -32,7 +40,7 @@ class Protocol:
     #: `floor(p * (n - 1)) >= k`.
     grid: Literal["colon", "divided", "floored"] = "colon"
     thresholds: int = 256
-    #: The threshold of `fixed_f` and `bde`.
+    #: The threshold of the scores that take one, such as `fixed_f`.
     threshold: float = 0.5
     #: E takes `p > t`, where F always takes `p >= t`.
     strict_e: bool = True
@@ -49,16 +57,24 @@ class Protocol:
     skip_ends: bool = False
     #: A digest of the list that chose the images, if one did.
     subset: str = ""
+    #: The map at the fixed threshold is `p > t`, not `p >= t`.
+    strict_fixed: bool = False
+    #: PySODMetrics' kappa has another chance agreement than Cohen's.
+    kappa: Literal["cohen", "pysodmetrics"] = "cohen"
+    #: How many frames are left out at the start and at the end of each sequence.
+    skip_frames: tuple[int, int] = (0, 0)
 
     def __post_init__(self) -> None:
-        for field in dataclasses.fields(self):
-            value = getattr(self, field.name)
-            if get_origin(field.type) is Literal and value not in get_args(field.type):
-                choices = ", ".join(get_args(field.type))
-                raise InputError(f"{field.name} must be one of {choices}, not {value!r}")
-            # 1 and 1.0 must give one signature.
-            if field.type is float:
-                object.__setattr__(self, field.name, float(value))
+        for name, kind in _field_types().items():
+            value = getattr(self, name)
+            if get_origin(kind) is Literal and value not in get_args(kind):
+                raise InputError(
+                    f"{name} must be one of {', '.join(get_args(kind))}, not {value!r}"
+                )
+            # 1, 1.0 and NumPy's 1 must give one signature, and be saved as JSON.
+            if kind in (float, bool) or (kind is int and value in range(MAX_THRESHOLDS + 1)):
+                object.__setattr__(self, name, kind(value))
+        self._settle_frames()
         if self.mask_threshold not in range(255):
             raise InputError(
                 f"the mask threshold must be a level from 0 to 254, not {self.mask_threshold}"
@@ -72,16 +88,46 @@ class Protocol:
         if not 0 < self.beta2 < math.inf:
             raise InputError(f"beta2 must be a positive number, not {self.beta2}")
 
+    def _settle_frames(self) -> None:
+        """`skip_frames=(1, 1)` is `skip_ends`, so that the two have one signature."""
+        frames = tuple(self.skip_frames) if isinstance(self.skip_frames, Iterable) else ()
+        if len(frames) != 2 or not all(
+            isinstance(one, Integral) and int(one) >= 0 for one in frames
+        ):
+            raise InputError(
+                f"the frames to skip are two counts, such as 0,2, not {self.skip_frames!r}"
+            )
+        if frames == (1, 1):
+            object.__setattr__(self, "skip_ends", True)
+            frames = 0, 0
+        if self.skip_ends and any(frames):
+            raise InputError("--skip-ends means --skip-frames 1,1; give only one of the two")
+        object.__setattr__(self, "skip_frames", tuple(map(int, frames)))
+
     @property
+    def skipped_frames(self) -> tuple[int, int]:
+        """At the start and at the end of each sequence, by either setting."""
+        return (1, 1) if self.skip_ends else self.skip_frames
+
+    @cached_property
     def signature(self) -> str:
         """The name and every setting that departs from it. Equal signatures are comparable.
 
         >>> resolve("pranet", threshold=0.4, normalize=False).signature
         'pranet|scaling=none|threshold=0.4'
         """
-        own, standard = vars(self), vars(PROTOCOLS.get(self.name) or Protocol(self.name))
-        changes = [f"{key}={value}" for key, value in own.items() if value != standard[key]]
+        standard = PROTOCOLS.get(self.name) or Protocol(self.name)
+        changes = [
+            f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}"
+            for key in _field_types()
+            if (value := getattr(self, key)) != getattr(standard, key)
+        ]
         return "|".join([self.name, *changes])
+
+
+@cache
+def _field_types() -> dict[str, Any]:
+    return get_type_hints(Protocol)
 
 
 PROTOCOLS = {
@@ -105,6 +151,8 @@ PROTOCOLS = {
             grid="floored",
             strict_e=False,
             centroid="half-even",
+            strict_fixed=True,
+            kappa="pysodmetrics",
         ),
         Protocol(
             "evaluate-sod",
@@ -130,6 +178,7 @@ class Settings(TypedDict, total=False):
     normalize: bool | None
     skip_empty: bool | None
     skip_ends: bool | None
+    skip_frames: tuple[int, int] | None
 
 
 def resolve(protocol: str | Protocol, **settings: Unpack[Settings]) -> Protocol:

@@ -10,7 +10,7 @@ from toolbox.checks.gaps import Gap, find_gaps
 from toolbox.errors import InputError, listing
 from toolbox.inputs.folders import key
 from toolbox.inputs.pairing import Plan
-from toolbox.jobs.evaluation import Execution, score_plan_many
+from toolbox.jobs.evaluation import Execution, score_variants
 from toolbox.measures import registry
 from toolbox.protocols import Protocol
 from toolbox.results import collection
@@ -55,13 +55,13 @@ def crosscheck(
     keep_curves = any(one.run.per_image and one.run.per_image.curves for one, _ in matched)
     protocols = list(dict.fromkeys(one.protocol for one, _ in matched))
     recipes = [Recipe(protocol, metrics, keep_curves) for protocol in protocols]
-    results = dict(zip(protocols, score_plan_many(plan, recipes, execution), strict=True))
+    results = dict(zip(protocols, score_variants(plan, recipes, execution), strict=True))
 
     comparisons = []
     for one, (method, dataset) in matched:
         ours = results[one.protocol].run(method, dataset)
         _refuse_incomparable(one, ours)
-        digits = one.run.notes.get("printed_digits")
+        digits = max(one.run.scores.digits.values(), default=None)
         allowed = tolerance + (0.5 * 10.0**-digits if digits else 0)
         gaps = find_gaps(one.run.scores, ours.scores, allowed)
         comparisons.append(Comparison(one, ours, gaps))

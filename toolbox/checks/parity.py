@@ -16,7 +16,7 @@ from toolbox.jobs.evaluation import Execution, score_plan
 from toolbox.jobs.segmentation import evaluate_segmentation
 from toolbox.measures import registry
 from toolbox.named import Curves, Named
-from toolbox.pixels.backends import Backend, choose, has_torch
+from toolbox.pixels.backends import Backend, choose_backend, has_torch
 from toolbox.protocols import PROTOCOLS
 from toolbox.results.legacy import read_mat
 from toolbox.results.native import Run, reading
@@ -63,7 +63,7 @@ def reference_folder() -> Path:
 def backends_present() -> list[Backend]:
     if not has_torch():
         return [Backend()]
-    return list(dict.fromkeys([Backend(), Backend("torch"), choose("torch", "auto")]))
+    return list(dict.fromkeys([Backend(), Backend("torch"), choose_backend("torch", "auto")]))
 
 
 def bundled_suites() -> Iterator[Suite]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from toolbox.errors import InputError
 from toolbox.inputs.pairing import Plan
-from toolbox.jobs.evaluation import Execution, score_plan_many
+from toolbox.jobs.evaluation import Execution, score_variants
 from toolbox.measures import registry
 from toolbox.measures.thresholded import f_measure
 from toolbox.protocols import PROTOCOLS, Protocol, resolve
@@ -85,7 +85,7 @@ def search(plan: Plan, claims: Sequence[Claim], execution: Execution) -> list[An
         for skip in (False, True)
     }
     recipes = [Recipe(protocol, metrics) for protocol in variants.values()]
-    results = dict(zip(variants, score_plan_many(plan, recipes, execution), strict=True))
+    results = dict(zip(variants, score_variants(plan, recipes, execution), strict=True))
 
     answers = []
     for claim in claims:

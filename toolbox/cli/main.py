@@ -1,10 +1,10 @@
 """Run a command, and turn its failures into one message and an exit status."""
 
 import gc
-import importlib
 import os
 import sys
-from collections.abc import Sequence
+from argparse import Namespace
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NoReturn
 
@@ -12,12 +12,44 @@ from toolbox.cli.options import parser
 from toolbox.errors import InputError, WorkerError
 
 INTERRUPTED = 130
-#: The module that holds each command's function, imported only when it is called.
-MODULES = {
-    **dict.fromkeys(["eval", "seg"], "scoring"),
-    **dict.fromkeys(["table", "plot", "report", "export"], "publishing"),
-    **dict.fromkeys(["crosscheck", "parity"], "checking"),
-}
+
+
+def _command(name: str) -> Callable[[Namespace], int]:
+    """Each command imports only what it needs: start-up is a large part of a short run."""
+    match name:
+        case "eval":
+            from toolbox.cli.scoring import run_eval
+
+            return run_eval
+        case "seg":
+            from toolbox.cli.scoring import run_seg
+
+            return run_seg
+        case "table":
+            from toolbox.cli.tabling import run_table
+
+            return run_table
+        case "plot":
+            from toolbox.cli.drawing import run_plot
+
+            return run_plot
+        case "report":
+            from toolbox.cli.drawing import run_report
+
+            return run_report
+        case "export":
+            from toolbox.cli.exporting import run_export
+
+            return run_export
+        case "crosscheck":
+            from toolbox.cli.checking import run_crosscheck
+
+            return run_crosscheck
+        case "parity":
+            from toolbox.cli.parity import run_parity
+
+            return run_parity
+    raise ValueError(name)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,8 +58,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     console.set_up()
     try:
-        module = importlib.import_module(f"toolbox.cli.{MODULES[options.command]}")
-        return int(getattr(module, f"run_{options.command}")(options))
+        return _command(options.command)(options)
     except InputError as error:
         console.log.error(error)
         return console.BAD_INPUT

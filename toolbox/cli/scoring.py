@@ -140,7 +140,7 @@ def _segment(options: Namespace, ranks: Ranks) -> None:
         from toolbox.views import figures
 
         files |= figures.draw_confusion(scores, FIGURE_FORMATS)
-    for sentence in summaries.describe(scores.notes):
+    for sentence in summaries.describe(scores.noted):
         log.warning(sentence)
     _save(options, files, plan)
     console.show(table)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from toolbox.errors import InputError, listing
 from toolbox.inputs.folders import Folder, key
-from toolbox.named import choose
+from toolbox.named import select_names
 
 log = logging.getLogger("toolbox")
 
@@ -62,7 +62,7 @@ def discover(
     gt, pred = Folder(Path(location.gt)), Folder(Path(location.pred))
     available, is_tree = _datasets(gt, location, datasets)
     found = _map_folders(pred, available, is_tree, location)
-    chosen = choose(methods, list(dict.fromkeys(method for method, _ in found)), "method")
+    chosen = select_names(methods, list(dict.fromkeys(method for method, _ in found)), "method")
     folders = {
         (m, d.name): found[m, d.name] for m in chosen for d in available if (m, d.name) in found
     }
@@ -97,12 +97,14 @@ def _datasets(
         if re.fullmatch(MASK_FOLDER, name, re.IGNORECASE):
             name = Path(os.path.abspath(gt.path)).parent.name or name
         sequences = {"": masks} if flat else _sequences(gt, location)
-        choose(wanted, [name], "data set")
+        select_names(wanted, [name], "data set")
         return [Dataset(name, gt.path, sequences)], False
     folders = {folder.name: folder for folder in inner}
     if len(folders) > MANY_DATASETS and wanted is None:
         log.warning(f"{gt.path} is read as {len(folders)} data sets; for sequences, pass --video")
-    return [_dataset(folders[n], location) for n in choose(wanted, list(folders), "data set")], True
+    return [
+        _dataset(folders[n], location) for n in select_names(wanted, list(folders), "data set")
+    ], True
 
 
 def _dataset(folder: Folder, location: Location) -> Dataset:

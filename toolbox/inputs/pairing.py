@@ -12,6 +12,7 @@ from toolbox.errors import InputError, counted, listing
 from toolbox.inputs.decoding import read_lines, read_mask
 from toolbox.inputs.folders import IMAGE_EXTENSIONS, Folder, key, stem
 from toolbox.inputs.layout import Dataset, Location, discover
+from toolbox.notes import Note
 from toolbox.protocols import Protocol
 
 log = logging.getLogger("toolbox")
@@ -52,7 +53,7 @@ class Plan:
     #: Each image's name by its number: the mask's stem, after the sequence if there is one.
     names: list[str] = field(default_factory=list)
     #: Per (method, data set), the names under each kind of note.
-    runs: dict[tuple[str, str], dict[str, list[str]]] = field(default_factory=dict)
+    runs: dict[tuple[str, str], dict[Note, list[str]]] = field(default_factory=dict)
     #: A digest of the image list, if there is one.
     subset: str = ""
 
@@ -143,11 +144,13 @@ class _Pairing:
                 self._note(
                     (method, dataset.name),
                     prefix,
-                    skipped_end_frames=map(stem, ends),
-                    skipped_empty_masks=map(stem, sorted(empty)),
-                    missing_maps=map(stem, absent),
-                    maps_without_masks=map(stem, spare),
-                    other_files=masks.other_files + (maps.other_files if maps else []),
+                    {
+                        Note.SKIPPED_END_FRAMES: map(stem, ends),
+                        Note.SKIPPED_EMPTY_MASKS: map(stem, sorted(empty)),
+                        Note.MISSING_MAPS: map(stem, absent),
+                        Note.MAPS_WITHOUT_MASKS: map(stem, spare),
+                        Note.OTHER_FILES: masks.other_files + (maps.other_files if maps else []),
+                    },
                 )
                 paired[method] += len(chosen) - len(absent) - len(empty)
                 suffixes[method].update(filter(None, dropped))
@@ -163,7 +166,7 @@ class _Pairing:
             if not paired[method]:
                 self.unscored.append(f"{folder.path} against {where}")
 
-    def _note(self, run: tuple[str, str], prefix: str, **kinds: Iterable[str]) -> None:
+    def _note(self, run: tuple[str, str], prefix: str, kinds: dict[Note, Iterable[str]]) -> None:
         for kind, names in kinds.items():
             for name in names:
                 self.plan.runs[run].setdefault(kind, []).append(prefix + name)
@@ -173,7 +176,9 @@ class _Pairing:
         for inner in folder.subfolders if "" not in known else []:
             if key(inner.name) not in known:
                 frames = map(stem, inner.images)
-                self._note((method, dataset.name), f"{inner.name}/", maps_without_masks=frames)
+                self._note(
+                    (method, dataset.name), f"{inner.name}/", {Note.MAPS_WITHOUT_MASKS: frames}
+                )
 
     def _keys(self, folder: Folder) -> dict[str, str]:
         keys: dict[str, str] = {}

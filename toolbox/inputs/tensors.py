@@ -6,7 +6,7 @@ import numpy as np
 
 from toolbox.errors import InputError
 from toolbox.pixels.arrays import Array, is_tensor, to_host
-from toolbox.pixels.backends import Backend, choose
+from toolbox.pixels.backends import Backend, choose_backend
 from toolbox.pixels.levels import check_size
 
 #: Three axes whose last has at most 4 entries and whose others have more than this many are an
@@ -78,7 +78,7 @@ def placed(
     if device == "auto":
         gpus = [str(one.device) for one in (prediction, truth) if is_tensor(one) and not one.is_cpu]
         device = gpus[0] if gpus and backend != "numpy" else "cpu"
-    chosen = choose(backend, device)
+    chosen = choose_backend(backend, device)
     if chosen.name == "numpy":
         return to_host(prediction), to_host(truth), chosen
     return _on_device(prediction, chosen.device), _on_device(truth, chosen.device), chosen

@@ -6,20 +6,21 @@ import logging
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 from toolbox.errors import InputError, listing
 from toolbox.inputs.layout import Location
 from toolbox.inputs.pairing import Plan, pair_up
-from toolbox.jobs import resources, survey
+from toolbox.jobs import headers, resources
 from toolbox.jobs import workers as pool
 from toolbox.jobs.distributed import Ranks
-from toolbox.jobs.scoring import Outcome, Scorer, make_tasks
+from toolbox.jobs.scoring import Scorer, TaskResult, make_tasks
 from toolbox.measures import registry
-from toolbox.pixels.backends import Backend, choose
+from toolbox.notes import Note
+from toolbox.pixels.backends import Backend, choose_backend
 from toolbox.protocols import Protocol, Settings, resolve
 from toolbox.results.native import Results, Run
-from toolbox.results.scores import Scores, note_on
+from toolbox.results.scores import Scores
 from toolbox.results.tally import Recipe, Tally, mean_over_sequences
 from toolbox.results.writing import PathLike
 
@@ -43,7 +44,9 @@ class Execution:
     progress: Callable[[int, int], None] | None = None
 
     def choose_backend(self, gpu_pays: bool = False) -> Backend:
-        return choose(self.backend, self.device, gpu_pays=gpu_pays, local_rank=self.ranks.local)
+        return choose_backend(
+            self.backend, self.device, gpu_pays=gpu_pays, local_rank=self.ranks.local
+        )
 
 
 def evaluate(
@@ -104,7 +107,7 @@ def agreed_plan(ranks: Ranks, make: Callable[[], Plan]) -> Plan:
 
 
 def score_plan(plan: Plan, recipe: Recipe, execution: Execution) -> Results:
-    (results,) = score_plan_many(plan, [recipe], execution)
+    (results,) = score_variants(plan, [recipe], execution)
     scored = {(run.method, run.dataset) for run in results.runs}
     if unscored := [f"{run[0]} on {run[1]}" for run in plan.runs if run not in scored]:
         raise InputError(
@@ -113,28 +116,28 @@ def score_plan(plan: Plan, recipe: Recipe, execution: Execution) -> Results:
     return results
 
 
-def score_plan_many(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> list[Results]:
+def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> list[Results]:
     """One result per recipe, from one decoding of each image."""
     recipes = [
         dataclasses.replace(one, protocol=dataclasses.replace(one.protocol, subset=plan.subset))
         for one in recipes
     ]
     ranks = execution.ranks
-    items: list[survey.Item] = []
+    items: list[headers.Item] = []
 
     def look() -> dict[str, int]:
         execution.choose_backend()
-        items.extend(survey.read_headers(plan, ranks, resources.worker_count(execution.workers)))
+        items.extend(headers.read_headers(plan, ranks, resources.worker_count(execution.workers)))
         largest = max((item.pixels for item in items), default=0) * TASK_BYTES_PER_PIXEL
-        return survey.mask_peaks(plan, items, resources.worker_count(execution.workers, largest))
+        return headers.mask_peaks(plan, items, resources.worker_count(execution.workers, largest))
 
-    with survey.reading_many():
+    with headers.reading_many():
         peaks = ranks.gather(look)
         whites = {name: 1 if max(one[name] for one in peaks) == 1 else 255 for name in peaks[0]}
         total, *others = ranks.gather(lambda: _score_items(plan, items, recipes, whites, execution))
     for other in others:
         _absorb(total, other)
-    survey.refuse_unreadable(total.faults)
+    headers.refuse_unreadable(total.faults)
 
     source = dataclasses.asdict(plan.location.absolute())
     results = []
@@ -149,7 +152,7 @@ def score_plan_many(plan: Plan, recipes: Sequence[Recipe], execution: Execution)
             if any(map(len, parts.values())):
                 scores = _summarise(parts, recipe, plan, plan.runs[method, dataset])
                 if whites[dataset] == 1:
-                    scores.notes["mask_scale"] = "0/1"
+                    scores.noted = dataclasses.replace(scores.noted, zero_one_masks=True)
                 runs.append(Run(method, dataset, scores))
         results.append(Results(recipe.protocol, runs, source))
     for run in results[0].runs:
@@ -159,11 +162,11 @@ def score_plan_many(plan: Plan, recipes: Sequence[Recipe], execution: Execution)
 
 def _score_items(
     plan: Plan,
-    items: list[survey.Item],
+    items: list[headers.Item],
     recipes: Sequence[Recipe],
     whites: dict[str, int],
     execution: Execution,
-) -> Outcome:
+) -> TaskResult:
     tasks = make_tasks(plan, items, resources.worker_count(execution.workers))
     largest = tasks[0].pixels * TASK_BYTES_PER_PIXEL if tasks else 0
     workers = max(1, min(resources.worker_count(execution.workers, largest), len(tasks)))
@@ -171,7 +174,7 @@ def _score_items(
     backend = execution.choose_backend(gpu_pays=saved > GPU_START_SECONDS)
     log.info(f"backend: {backend}, workers: {workers}")
 
-    total, pairs = Outcome(0), sum(task.pairs for task in tasks)
+    total, pairs = TaskResult(0), sum(task.pairs for task in tasks)
     queue = (dataclasses.replace(task, check_only=bool(total.faults)) for task in tasks)
     scorer = Scorer(plan, recipes, backend, whites)
     # torch cannot be forked. In threads, decoding overlaps with the device's work.
@@ -183,7 +186,7 @@ def _score_items(
     return total
 
 
-def _absorb(total: Outcome, part: Outcome) -> None:
+def _absorb(total: TaskResult, part: TaskResult) -> None:
     total.pairs += part.pairs
     total.faults += part.faults
     for key, tally in part.tallies.items():
@@ -192,20 +195,18 @@ def _absorb(total: Outcome, part: Outcome) -> None:
 
 
 def _summarise(
-    parts: dict[str, Tally], recipe: Recipe, plan: Plan, noted: dict[str, list[str]]
+    parts: dict[str, Tally], recipe: Recipe, plan: Plan, noted: dict[Note, list[str]]
 ) -> Scores:
     """A data set's scores, from the tallies of its sequences."""
     whole = Tally(recipe)
     for part in parts.values():
         whole.merge(part)
     scores = whole.scores(plan.names.__getitem__)
-    notes: dict[str, Any] = scores.notes
-    for kind, names in noted.items():
-        notes[kind] = note_on(sorted(names + notes.get(kind, note_on([]))["images"]))
+    scores.noted = scores.noted.with_images(noted)
     if "" in parts:
         return scores
     sequences = [part.scores() for part in parts.values() if len(part)]
-    notes["sequences"] = len(sequences)
+    scores.noted = dataclasses.replace(scores.noted, sequences=len(sequences))
     means = mean_over_sequences(sequences, recipe)
     return scores.with_more({registry.SEQUENCE_PREFIX + name: means[name] for name in means})
 
@@ -213,8 +214,7 @@ def _summarise(
 def _check_mask_scale(run: Run, protocol: Protocol) -> None:
     """Refuse masks that are on another scale than the one they were read on."""
     empty, faint, grey = (
-        run.notes.get(kind, note_on([]))["images"]
-        for kind in ("empty_masks", "faint_masks", "grey_masks")
+        run.scores.noted[kind] for kind in (Note.EMPTY_MASKS, Note.FAINT_MASKS, Note.GREY_MASKS)
     )
     with_object = (run.images or 0) - len(empty)
     if protocol.mask_threshold > 0 and len(faint) > max(1, with_object / 10):

@@ -12,6 +12,7 @@ from toolbox.errors import InputError
 from toolbox.inputs.tensors import paired_batches, placed, single_image
 from toolbox.jobs.distributed import Quota, Ranks
 from toolbox.measures import oddities, registry
+from toolbox.notes import Note
 from toolbox.pixels.arrays import Array, is_tensor
 from toolbox.pixels.backends import Backend, fetch
 from toolbox.pixels.levels import Range, map_levels, mask_foreground
@@ -34,7 +35,7 @@ class _Prepared:
     stack: Stack
     #: Ranges that are still on a GPU.
     unchecked: list[Range]
-    oddities: list[str]
+    oddities: list[Note]
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,9 @@ import numpy as np
 from toolbox.errors import InputError
 from toolbox.inputs import decoding
 from toolbox.inputs.pairing import Plan
-from toolbox.jobs.survey import Item
+from toolbox.jobs.headers import Item
 from toolbox.measures import oddities
+from toolbox.notes import Note
 from toolbox.pixels.arrays import Levels
 from toolbox.pixels.backends import Backend
 from toolbox.pixels.levels import foreground
@@ -45,7 +46,7 @@ class Task:
 
 
 @dataclass
-class Outcome:
+class TaskResult:
     pairs: int
     faults: list[str] = field(default_factory=list)
     #: By (recipe's position, method, group).
@@ -93,8 +94,8 @@ class Scorer:
     #: Per data set, the level of white in its masks: 1 or 255.
     whites: dict[str, int]
 
-    def __call__(self, task: Task) -> Outcome:
-        outcome = Outcome(task.pairs)
+    def __call__(self, task: Task) -> TaskResult:
+        outcome = TaskResult(task.pairs)
         scenes = self._decode(task, outcome.faults)
         if outcome.faults or task.check_only:
             return outcome
@@ -167,10 +168,10 @@ def _counting_all(recipe: Recipe) -> Recipe:
     return dataclasses.replace(recipe, protocol=protocol)
 
 
-def _mask_oddities(mask: Levels, white: int) -> list[str]:
+def _mask_oddities(mask: Levels, white: int) -> list[Note]:
     if white == 1:
         return []
     if mask.max() == 1:
-        return ["faint_masks"]
+        return [Note.FAINT_MASKS]
     # Adding 1 takes white to 0 and black to 1.
-    return ["grey_masks"] if (mask + 1).max() > 1 else []
+    return [Note.GREY_MASKS] if (mask + 1).max() > 1 else []

@@ -9,12 +9,12 @@ from toolbox.errors import InputError, listing
 from toolbox.inputs.decoding import read_labels
 from toolbox.inputs.layout import Location
 from toolbox.inputs.pairing import Plan, pair_up
-from toolbox.jobs import resources, survey
+from toolbox.jobs import headers, resources
 from toolbox.jobs import workers as pool
 from toolbox.jobs.evaluation import Execution
 from toolbox.jobs.segmentation_meter import SegmentationMeter, StrayLabelError
+from toolbox.notes import Notes
 from toolbox.protocols import Protocol
-from toolbox.results.scores import note_on
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.results.writing import PathLike
 
@@ -64,11 +64,11 @@ def segment_plan(
         )
 
     def score_share() -> tuple[SegmentationMeter, list[str]]:
-        items = survey.read_headers(
+        items = headers.read_headers(
             plan, execution.ranks, resources.worker_count(execution.workers)
         )
         largest = max((item.pixels for item in items), default=0) * PAIR_BYTES_PER_PIXEL
-        tasks = survey.in_pieces(items, PAIRS_PER_TASK)
+        tasks = headers.in_pieces(items, PAIRS_PER_TASK)
         workers = max(1, min(resources.worker_count(execution.workers, largest), len(tasks)))
         log.info(f"backend: {backend}, workers: {workers}")
         share, faults = new_meter(), []
@@ -86,9 +86,9 @@ def segment_plan(
         return share, faults
 
     total = new_meter()
-    with survey.reading_many():
+    with headers.reading_many():
         shares = execution.ranks.gather(score_share)
-    survey.refuse_unreadable([fault for _, faults in shares for fault in faults])
+    headers.refuse_unreadable([fault for _, faults in shares for fault in faults])
     for share, _ in shares:
         total.merge(share)
     (noted,) = plan.runs.values()
@@ -96,13 +96,11 @@ def segment_plan(
         scores = total.compute(sync=False)
     except InputError as fault:
         raise InputError(f"{plan.location.gt}: {fault}") from None
-    return dataclasses.replace(
-        scores, notes={kind: note_on(names) for kind, names in noted.items()}
-    )
+    return dataclasses.replace(scores, noted=Notes(noted))
 
 
 def _score_files(
-    plan: Plan, items: Sequence[survey.Item], new_meter: Callable[[], SegmentationMeter]
+    plan: Plan, items: Sequence[headers.Item], new_meter: Callable[[], SegmentationMeter]
 ) -> tuple[SegmentationMeter, list[str]]:
     meter, faults = new_meter(), []
     for item in items:

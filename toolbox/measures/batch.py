@@ -64,8 +64,8 @@ class Batch:
         present = (statistics.histogram[:, BACKGROUND] | statistics.histogram[:, FOREGROUND]) > 0
         #: The least and the greatest level of each map.
         self.low, self.high = present.argmax(1), self.full - present[:, ::-1].argmax(1)
-        self.zero, self.top = anchors(self.low, self.high, self.full, protocol.scaling)
-        self.span = self.top - self.zero
+        self.zero_level, self.one_level = anchors(self.low, self.high, self.full, protocol.scaling)
+        self.span = self.one_level - self.zero_level
         self._class_moments = statistics.moments.sum(axis=1)
         #: By (pair, class).
         self.classes = self.sample(self._class_moments)
@@ -75,17 +75,25 @@ class Batch:
     def sample(self, moments: Integers) -> Sample:
         """From sums of 1, level and level squared, shaped (pair, group, 3)."""
         count, total, squares = moments[..., 0], moments[..., 1], moments[..., 2]
-        zero, span, divisor = self.zero[:, None], self.span[:, None], np.maximum(count, 1)
+        zero_level, span, divisor = (
+            self.zero_level[:, None],
+            self.span[:, None],
+            np.maximum(count, 1),
+        )
         # Centring on a whole level keeps the cancellation in integers.
         centre, excess = np.divmod(total, divisor)
         scatter = (squares - centre * (total + excess)) - excess * excess / divisor
-        return Sample(count, (total - zero * count) / (divisor * span), scatter / (span * span))
+        return Sample(
+            count, (total - zero_level * count) / (divisor * span), scatter / (span * span)
+        )
 
-    def absolute_error(self, zero: Integers, top: Integers) -> Floats:
+    def absolute_error(self, zero_level: Integers, one_level: Integers) -> Floats:
         """The sum of `|p - g|`, for a map that is 0 and 1 at those levels."""
         on_background, on_foreground = self._class_moments[..., 1].T
-        errors = (on_background - zero * self.background) + (top * self.foreground - on_foreground)
-        return np.asarray(errors / (top - zero))
+        errors = (on_background - zero_level * self.background) + (
+            one_level * self.foreground - on_foreground
+        )
+        return np.asarray(errors / (one_level - zero_level))
 
     @cached_property
     def curve(self) -> Confusion:
@@ -112,21 +120,26 @@ class Batch:
 
     def _adaptive(self, strict: bool) -> Confusion:
         # In integers: a float mean that falls on a level would decide by its order of summation.
-        doubled = 2 * (self._class_moments[..., 1].sum(axis=1) - self.zero * self.pixels)
+        doubled = 2 * (self._class_moments[..., 1].sum(axis=1) - self.zero_level * self.pixels)
         whole, rest = np.divmod(doubled, self.pixels)
-        first = self.zero + whole + (strict | (rest > 0))
+        first = self.zero_level + whole + (strict | (rest > 0))
         at_cap = self._first_levels[:, int(strict), -1]
         return self._confusion(np.where(whole >= self.span, at_cap, first)[:, None])
 
     @cached_property
     def _first_levels(self) -> Integers:
-        ends = zip(self.zero.tolist(), self.top.tolist(), strict=True)
-        return np.array([first_levels(zero, top, self.full, self.protocol) for zero, top in ends])
+        ends = zip(self.zero_level.tolist(), self.one_level.tolist(), strict=True)
+        return np.array(
+            [
+                first_levels(zero_level, one_level, self.full, self.protocol)
+                for zero_level, one_level in ends
+            ]
+        )
 
     @cached_property
     def _at_or_above(self) -> Integers:
         """Pixels by (pair, class, level), with one level past the end that none reaches."""
-        counts = np.zeros((len(self.zero), 2, self.full + 2), np.int64)
+        counts = np.zeros((len(self.zero_level), 2, self.full + 2), np.int64)
         np.cumsum(self.statistics.histogram[..., ::-1], axis=-1, out=counts[..., -2::-1])
         return counts
 

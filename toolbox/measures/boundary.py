@@ -10,16 +10,16 @@ import numpy as np
 
 from toolbox.measures.batch import ratio
 from toolbox.measures.pair import Mask, Pair, once_per_mask
-from toolbox.measures.registry import Source, mean_and_max, score
+from toolbox.measures.registry import UNBOUNDED, Reads, mean_and_max, register, register_curve
 from toolbox.pixels.arrays import Flags, Floats, Integers, Levels, full_scale
 from toolbox.pixels.boxes import Box, bounds
 from toolbox.pixels.levels import foreground
 
 
-@score("BDE", Source.PIXELS, lower_is_better=True)
+@register("BDE", Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED)
 def bde(pair: Pair) -> float:
     """Boundary displacement error (Freixenet et al., ECCV 2002), in pixels."""
-    ours = _outline(pair.where(pair.p >= pair.protocol.threshold))
+    ours = _outline(pair.where(pair.scaled_by_level >= pair.protocol.threshold))
     theirs = _mask_outline(pair.mask)
     return (_mean_distance(ours, theirs) + _mean_distance(theirs, ours)) / 2
 
@@ -45,7 +45,7 @@ def _mean_distance(points: Integers, targets: Integers) -> float:
     return float(tree.query(points)[0].mean())
 
 
-@score("mBA", Source.PIXELS)
+@register("mBA", Reads.PIXELS)
 def mba(pair: Pair) -> float:
     """Mean boundary accuracy (Cheng et al., CVPR 2020), of the unscaled map."""
     box, bands = _accuracy_bands(pair.mask)
@@ -82,9 +82,10 @@ def _grow(image: Levels, radius: int) -> Levels:
     return grown
 
 
+@register_curve(Reads.PIXELS, points=256)
 def biou(pair: Pair) -> Floats:
     """Boundary IoU (Cheng et al., CVPR 2021) as BiRefNet has it, at the 256 levels of the map."""
-    table = np.floor(pair.p * 255).clip(0, 255).astype(np.uint8)
+    table = np.floor(pair.scaled_by_level * 255).clip(0, 255).astype(np.uint8)
     eight_bits = cv2.LUT(pair.levels, table) if len(table) == 256 else table[pair.levels]
     band, true_band = _inner_band(eight_bits), _true_band(pair.mask)
     inside, anywhere = (
@@ -94,7 +95,7 @@ def biou(pair: Pair) -> Floats:
     return ratio(inside, anywhere - inside + inside[0])
 
 
-mean_and_max("biou", "boundary IoU", "biou", biou)
+mean_and_max("biou", "boundary IoU", "biou")
 
 
 def _inner_band(image: Levels) -> Levels:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from toolbox.measures.pair import Mask, Pair, once_per_mask
-from toolbox.measures.registry import Source, score
+from toolbox.measures.registry import UNBOUNDED, Reads, register
 from toolbox.pixels.arrays import Levels
 from toolbox.pixels.boxes import bounds
 
@@ -17,9 +17,9 @@ FORGIVEN_WIDTH = 5
 POLYGON_TOLERANCE = 2.0
 
 
-@score("HCE", Source.PIXELS, lower_is_better=True)
+@register("HCE", Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED)
 def hce(pair: Pair) -> float:
-    predicted = pair.where(pair.p > 0.5)
+    predicted = pair.where(pair.scaled_by_level > 0.5)
     box = bounds(predicted | pair.mask.pixels)
     if box is None:
         return 0.0

@@ -32,15 +32,15 @@ class Pair:
     protocol: Protocol
 
     @cached_property
-    def p(self) -> Floats:
+    def scaled_by_level(self) -> Floats:
         """The scaled map, as a table over the levels."""
         full, scaling = full_scale(self.levels), self.protocol.scaling
         low, high = int(self.levels.min()), int(self.levels.max())
         if scaling == "minmax-truncated":
             every_level = np.arange(full + 1, dtype=self.levels.dtype).clip(low, high)
             return np.asarray(stretch_to_8_bits(every_level[None, None])[0, 0] / 255)
-        zero, top = anchors(low, high, full, scaling)
-        return scaled_levels(zero, top, full, scaling)
+        zero_level, one_level = anchors(low, high, full, scaling)
+        return scaled_levels(zero_level, one_level, full, scaling)
 
     def where(self, passes: Flags) -> Levels:
         """The map as 0 and 1, from a test on `p` that holds from some level upwards."""

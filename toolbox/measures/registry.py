@@ -1,6 +1,10 @@
-"""The list of scores. A new score is one decorated function; its name is the function's."""
+"""The list of scores and curves, with all that other code needs to know about each.
+
+A new score is one function under `@register`. Its name is the function's.
+"""
 
 import difflib
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -17,76 +21,140 @@ HEADLINE = (
     *("mae", "s_measure", "weighted_f", "adaptive_f", "fixed_f", "mean_f", "max_f"),
     *("adaptive_e", "mean_e", "max_e"),
 )
+#: The bounds of a share, and of a distance or a count.
+SHARE, UNBOUNDED = (0.0, 1.0), (0.0, math.inf)
 
 
-class Source(Enum):
-    """What a score's function takes."""
+class Reads(Enum):
+    """What the function of a score or curve takes."""
 
-    #: A `Batch`, giving one value per pair. A data set's score is their mean.
+    #: A `Batch` of statistics, giving one value per pair. A data set's score is their mean.
     STATISTICS = auto()
-    #: A `Pair` of images, giving one value. Likewise averaged. Computed only if asked for.
+    #: A `Pair` of images, giving one value, which is averaged too. Computed only if asked for.
     PIXELS = auto()
     #: `Curves`: each image's own, and for the data set the mean curves.
     CURVES = auto()
     #: A data set's `Pool`. There is no value per image.
     POOL = auto()
+    #: Another score's values on the frames of one sequence, in counting order. A data set's
+    #: score is the mean over its sequences, and there is no value per image.
+    FRAMES = auto()
+
+
+@dataclass(frozen=True)
+class Curve:
+    reads: Reads
+    formula: Callable[..., Any]
+    #: Its length. None stands for the protocol's number of thresholds.
+    points: int | None = None
 
 
 @dataclass(frozen=True)
 class Score:
     label: str
-    source: Source
+    reads: Reads
     formula: Callable[..., Any]
+    #: What papers call by one word: "f" for `max_f`, `adaptive_f` and the other kinds of F.
+    family: str
     lower_is_better: bool = False
-    #: If its curve needs pixels: the function, named as the curve, that gives it for a `Pair`.
-    pixel_curve: Callable[..., Any] | None = None
+    #: The least and the greatest value. Only a score that ends at 1 is printed as a percentage.
+    bounds: tuple[float, float] = SHARE
+    #: The curves that the formula reads.
+    curves: tuple[str, ...] = ()
+    #: For `Reads.FRAMES`, the score whose values the formula takes.
+    frames_of: str | None = None
+    #: Whether a data set's value is the mean of its images' values. A curve's maximum is not.
+    mean_over_images: bool = True
+    #: Whether `default` stands for it. No score on pixels is a default.
+    default: bool = True
+    needs_photos: bool = False
+
+    @property
+    def per_image(self) -> bool:
+        """Whether each image has a value of its own."""
+        return self.reads not in (Reads.POOL, Reads.FRAMES)
 
     @property
     def needs_pixels(self) -> bool:
-        return self.source is Source.PIXELS or self.pixel_curve is not None
+        if self.frames_of:
+            return SCORES[self.frames_of].needs_pixels
+        curves = (CURVES[name] for name in self.curves if name in CURVES)
+        return self.reads is Reads.PIXELS or any(one.reads is Reads.PIXELS for one in curves)
 
 
 SCORES: dict[str, Score] = {}
+CURVES: dict[str, Curve] = {}
 
 
-def score(
-    label: str, source: Source, *, lower_is_better: bool = False
+def register(
+    label: str, reads: Reads, *, name: str | None = None, family: str | None = None, **facts: Any
 ) -> Callable[[Formula], Formula]:
-    def register(formula: Formula) -> Formula:
-        SCORES[formula.__name__] = Score(label, source, formula, lower_is_better)
+    """Add a score. `facts` are further fields of `Score`, and its family is by default its name."""
+
+    def add(formula: Formula) -> Formula:
+        own = name or formula.__name__
+        facts.setdefault("mean_over_images", reads in (Reads.STATISTICS, Reads.PIXELS))
+        SCORES[own] = Score(label, reads, formula, family or own, **facts)
         return formula
 
-    return register
+    return add
 
 
-def mean_and_max(
-    name: str, label: str, curve: str, pixel_curve: Callable[..., Any] | None = None
-) -> None:
-    """Register `mean_<name>` and `max_<name>`, the two scores of one curve."""
-    formulas = {
-        "mean": lambda curves: curves[curve].sum(axis=-1) / curves[curve].shape[-1],
-        "max": lambda curves: curves[curve].max(axis=-1),
-    }
-    for kind, formula in formulas.items():
-        SCORES[f"{kind}_{name}"] = Score(
-            f"{kind} {label}", Source.CURVES, formula, pixel_curve=pixel_curve
-        )
+def register_curve(
+    reads: Reads, *, name: str | None = None, points: int | None = None
+) -> Callable[[Formula], Formula]:
+    """Add a curve, whose function takes a `Batch` or a `Pair`. Its last axis is the thresholds."""
+
+    def add(formula: Formula) -> Formula:
+        CURVES[name or formula.__name__] = Curve(reads, formula, points)
+        return formula
+
+    return add
 
 
-def select(metrics: str | Iterable[str] | None) -> tuple[str, ...]:
-    """Score names from a list or a comma-separated text. `default` and `all` stand for many."""
-    everything = dict.fromkeys([*HEADLINE, *SCORES])
+def mean_and_max(name: str, label: str, curve: str, **facts: Any) -> None:
+    """Add the two scores of a curve: `mean_<name>`, and `max_<name>` or for an error `min_`."""
+    facts = {"family": name, "curves": (curve,), **facts}
+    register(f"mean {label}", Reads.CURVES, name=f"mean_{name}", mean_over_images=True, **facts)(
+        lambda curves: curves[curve].sum(axis=-1) / curves[curve].shape[-1]
+    )
+    if facts.get("lower_is_better"):
+        best, formula = "min", lambda curves: curves[curve].min(axis=-1)
+    else:
+        best, formula = "max", lambda curves: curves[curve].max(axis=-1)
+    register(f"{best} {label}", Reads.CURVES, name=f"{best}_{name}", **facts)(formula)
+
+
+def select(
+    metrics: str | Iterable[str] | None, *, photos: bool = False, sequences: bool = True
+) -> tuple[str, ...]:
+    """Score names from a list or a comma-separated text.
+
+    The word `default` stands for the default scores. `all` stands for every score, except those
+    that need photographs or sequences where there are none.
+    """
+    everything = {name: SCORES[name] for name in [*HEADLINE, *SCORES]}
     chosen: list[str] = []
-    for name in split_names("default" if metrics is None else metrics):
-        if name in ("default", "all"):
-            chosen += [one for one in everything if name == "all" or not SCORES[one].needs_pixels]
-        elif name in SCORES:
-            chosen.append(name)
+    for word in split_names("default" if metrics is None else metrics):
+        if word == "default":
+            chosen += [name for name, one in everything.items() if is_default(one)]
+        elif word == "all":
+            chosen += [
+                name
+                for name, one in everything.items()
+                if (photos or not one.needs_photos) and (sequences or not one.frames_of)
+            ]
+        elif word in SCORES:
+            chosen.append(word)
         else:
-            raise InputError(unknown_score(name, everything))
+            raise InputError(unknown_score(word, everything))
     if not chosen:
         raise InputError("no score was named; name some, or `default`, or `all`")
     return tuple(dict.fromkeys(chosen))
+
+
+def is_default(score: Score) -> bool:
+    return score.default and not score.needs_pixels
 
 
 def split_names(names: str | Iterable[str]) -> list[str]:
@@ -100,6 +168,11 @@ def unknown_score(name: str, known: Iterable[str]) -> str:
     return f"there is no score {name!r} here.{hint} Choose from: {', '.join(known)}"
 
 
+def find(name: str) -> Score | None:
+    """The score of that name, with or without `sequence_`, if this version knows it."""
+    return SCORES.get(name.removeprefix(SEQUENCE_PREFIX))
+
+
 def label(name: str) -> str:
     """A column heading. Scores that this version does not know go by their name."""
     plain = name.removeprefix(SEQUENCE_PREFIX)
@@ -108,5 +181,5 @@ def label(name: str) -> str:
 
 
 def lower_is_better(name: str) -> bool:
-    known = SCORES.get(name.removeprefix(SEQUENCE_PREFIX))
+    known = find(name)
     return known is not None and known.lower_is_better

@@ -12,13 +12,13 @@ from toolbox.pixels.arrays import Floats, Integers
 from toolbox.protocols import Protocol
 
 
-def scaled_levels(zero: int, top: int, full: int, scaling: str) -> Floats:
+def scaled_levels(zero_level: int, one_level: int, full: int, scaling: str) -> Floats:
     """`p` for every level from 0 to `full`. Levels that the map lacks may fall outside [0, 1]."""
     x = np.arange(full + 1) / full
     if scaling == "minmax-reciprocal":
         # As in MATLAB's mapminmax. The peak can land one ulp under 1.
-        return np.asarray((x - x[zero]) * (1 / (x[top] - x[zero])))
-    return np.asarray((x - x[zero]) / (x[top] - x[zero]))
+        return np.asarray((x - x[zero_level]) * (1 / (x[one_level] - x[zero_level])))
+    return np.asarray((x - x[zero_level]) / (x[one_level] - x[zero_level]))
 
 
 def thresholds(protocol: Protocol) -> Floats:
@@ -32,12 +32,12 @@ def thresholds(protocol: Protocol) -> Floats:
 
 
 @lru_cache(maxsize=1024)
-def first_levels(zero: int, top: int, full: int, protocol: Protocol) -> Integers:
+def first_levels(zero_level: int, one_level: int, full: int, protocol: Protocol) -> Integers:
     """The least level that passes each threshold, for `>=` and for `>`, as two rows.
 
     The columns are the curves' thresholds, then the fixed threshold, then 1.
     """
-    p = scaled_levels(zero, top, full, protocol.scaling)
+    p = scaled_levels(zero_level, one_level, full, protocol.scaling)
     values, steps = p, thresholds(protocol)
     if protocol.grid == "floored":
         values, steps = np.floor(p * (len(steps) - 1)), np.arange(len(steps), dtype=np.float64)

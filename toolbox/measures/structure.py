@@ -3,11 +3,11 @@
 import numpy as np
 
 from toolbox.measures.batch import BACKGROUND, EPS, FOREGROUND, Batch, ratio
-from toolbox.measures.registry import Source, score
+from toolbox.measures.registry import Reads, register
 from toolbox.pixels.arrays import Floats
 
 
-@score("S", Source.STATISTICS)
+@register("S", Reads.STATISTICS, family="s")
 def s_measure(batch: Batch) -> Floats:
     on_background, on_foreground = batch.classes.mean.T
     mixed = np.maximum(0, (_object_similarity(batch) + _region_similarity(batch)) / 2)

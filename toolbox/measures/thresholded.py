@@ -7,7 +7,7 @@ data set, of its mean curve.
 import numpy as np
 
 from toolbox.measures.batch import EPS, Batch, Confusion, Pool, ratio
-from toolbox.measures.registry import Source, mean_and_max, score
+from toolbox.measures.registry import Reads, mean_and_max, register
 from toolbox.named import Curves
 from toolbox.pixels.arrays import Floats
 from toolbox.protocols import Protocol
@@ -62,28 +62,28 @@ def curves(counts: Confusion, counts_for_e: Confusion, protocol: Protocol) -> di
     }
 
 
-@score("adaptive F", Source.STATISTICS)
+@register("adaptive F", Reads.STATISTICS)
 def adaptive_f(batch: Batch) -> Floats:
     return f_measure(precision(batch.adaptive), recall(batch.adaptive), batch.protocol.beta2)[:, 0]
 
 
-@score("fixed F", Source.STATISTICS)
+@register("fixed F", Reads.STATISTICS)
 def fixed_f(batch: Batch) -> Floats:
     counts = batch.fixed
     return f_measure(precision(counts), recall(counts), batch.protocol.beta2)[:, 0]
 
 
-@score("adaptive E", Source.STATISTICS)
+@register("adaptive E", Reads.STATISTICS)
 def adaptive_e(batch: Batch) -> Floats:
     return e_measure(batch.adaptive_for_e)[:, 0]
 
 
-@score("adaptive precision", Source.STATISTICS)
+@register("adaptive precision", Reads.STATISTICS)
 def adaptive_precision(batch: Batch) -> Floats:
     return precision(batch.adaptive)[:, 0]
 
 
-@score("adaptive recall", Source.STATISTICS)
+@register("adaptive recall", Reads.STATISTICS)
 def adaptive_recall(batch: Batch) -> Floats:
     return recall(batch.adaptive)[:, 0]
 
@@ -96,20 +96,20 @@ mean_and_max("sensitivity", "sensitivity", "recall")
 mean_and_max("specificity", "specificity", "specificity")
 
 
-@score("AUC", Source.CURVES)
+@register("AUC", Reads.CURVES)
 def auc(curves: Curves) -> Floats:
     """The area under the ROC curve, over the thresholds alone: no corner points are added."""
     widths = curves.fpr[..., :-1] - curves.fpr[..., 1:]
     return np.asarray((widths * (curves.recall[..., :-1] + curves.recall[..., 1:])).sum(-1) / 2)
 
 
-@score("AP", Source.POOL)
+@register("AP", Reads.POOL)
 def ap(pool: Pool) -> float:
     """Average precision: each step in recall, from the highest threshold down, times precision."""
     steps = pool.curves.pooled_recall - np.append(pool.curves.pooled_recall[1:], 0)
     return float((steps * pool.curves.pooled_precision).sum())
 
 
-@score("pooled max F", Source.POOL)
+@register("pooled max F", Reads.POOL)
 def pooled_max_f(pool: Pool) -> float:
     return float(pool.curves.pooled_f.max())

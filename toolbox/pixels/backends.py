@@ -55,7 +55,9 @@ def has_torch() -> bool:
     return importlib.util.find_spec("torch") is not None
 
 
-def choose(name: str, device: str, *, gpu_pays: bool = False, local_rank: int = 0) -> Backend:
+def choose_backend(
+    name: str, device: str, *, gpu_pays: bool = False, local_rank: int = 0
+) -> Backend:
     """Resolve `auto`. On a CPU NumPy is always the faster, so torch is for a GPU that pays."""
     if name not in ("auto", "numpy", "torch"):
         raise InputError(f"unknown backend {name!r}; choose auto, numpy or torch")

@@ -137,8 +137,8 @@ def anchors(low: Array, high: Array, full: int, scaling: str) -> tuple[Array, Ar
 def stretch_to_8_bits(levels: Array) -> Array:
     """Min-max scaling that truncates. It is not linear, so it comes before the kernels."""
     low, high = cast(extremes(levels), "int32")[:, :, None, None]
-    zero, top = anchors(low, high, full_scale(levels), "minmax")
-    stretched = levels - cast(zero, "int32")
+    zero_level, one_level = anchors(low, high, full_scale(levels), "minmax")
+    stretched = levels - cast(zero_level, "int32")
     stretched *= 255
-    stretched //= cast(top - zero, "int32")
+    stretched //= cast(one_level - zero_level, "int32")
     return cast(stretched, "uint8")

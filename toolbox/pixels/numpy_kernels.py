@@ -28,13 +28,13 @@ def statistics(stacks: Sequence[Stack], protocol: Protocol, weighted: bool) -> S
 def _against_one_mask(maps: Levels, mask: Levels, protocol: Protocol, weighted: bool) -> Statistics:
     count = _count_8_bits if maps.itemsize == 1 else _count_16_bits
     histogram, moments = count(maps, mask, list(_block_pieces(mask, protocol.centroid)))
-    miss = relief = np.zeros(len(maps))
+    object_error = background_discount = np.zeros(len(maps))
     if weighted:
         low, high = maps.min((1, 2)).astype(int), maps.max((1, 2)).astype(int)
-        zero, top = anchors(low, high, full_scale(maps), protocol.scaling)
-        miss = numpy_weighted.miss(maps, mask, top.tolist())
-        relief = numpy_weighted.relief(maps, mask, zero.tolist())
-    return Statistics(histogram, moments, miss, relief)
+        zero_level, one_level = anchors(low, high, full_scale(maps), protocol.scaling)
+        object_error = numpy_weighted.object_error(maps, mask, one_level.tolist())
+        background_discount = numpy_weighted.background_discount(maps, mask, zero_level.tolist())
+    return Statistics(histogram, moments, object_error, background_discount)
 
 
 Piece = tuple[int, tuple[slice, slice]]

@@ -15,10 +15,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from toolbox.pixels.arrays import Floats, Integers, Levels
 from toolbox.pixels.boxes import tiles
 from toolbox.pixels.weights import (
+    DISCOUNT,
     FILTER_RADIUS,
     GAUSSIAN,
     REACH,
-    RELIEF,
     RING_RADIUS,
     RING_SQUARED,
 )
@@ -32,8 +32,8 @@ SPARSE_COST, SPARSE_SET_UP = 16, 15_000
 CLOSE, SPARSE_CELLS = 16, 2**17
 
 
-def miss(maps: Levels, mask: Levels, tops: list[int]) -> Floats:
-    """Per map, the sum over the object of the lesser of `top - level` and its filtered value."""
+def object_error(maps: Levels, mask: Levels, one_levels: list[int]) -> Floats:
+    """Per map, the sum over the object of the lesser of the error and its filtered value."""
     sums = np.zeros(len(maps))
     for tile in tiles(mask.shape, FILTER_TILE):
         part = tile.shrunk_to(mask[tile])
@@ -42,8 +42,8 @@ def miss(maps: Levels, mask: Levels, tops: list[int]) -> Floats:
         window = part.grown(FILTER_RADIUS + RING_RADIUS, mask.shape)
         inner = part.within(window)
         neighbours = None
-        for index, (levels, top) in enumerate(zip(maps, tops, strict=True)):
-            errors = top - levels[window]
+        for index, (levels, one_level) in enumerate(zip(maps, one_levels, strict=True)):
+            errors = one_level - levels[window]
             own = errors[inner] * mask[part]
             if not own.any():
                 continue
@@ -89,8 +89,8 @@ _COLUMN_TERMS = _OFFSETS**2 * 256 + (_OFFSETS + RING_RADIUS) * 16
 _NO_OBJECT = np.int16(2**14)
 
 
-def relief(maps: Levels, mask: Levels, zeros: list[int]) -> Floats:
-    """Per map, the sum over the background of `(2 - weight) * (level - zero)`."""
+def background_discount(maps: Levels, mask: Levels, zero_levels: list[int]) -> Floats:
+    """Per map, the sum over the background of `(2 - weight) * (level - zero_level)`."""
     sums = np.zeros(len(maps))
     for tile in tiles(mask.shape, DISTANCE_TILE):
         around = tile.grown(REACH, mask.shape)
@@ -98,7 +98,9 @@ def relief(maps: Levels, mask: Levels, zeros: list[int]) -> Floats:
         if sites is None:
             continue
         near = tile.clipped(sites.grown(REACH, mask.shape))
-        excess = [levels[near] - zero for levels, zero in zip(maps, zeros, strict=True)]
+        excess = [
+            levels[near] - zero_level for levels, zero_level in zip(maps, zero_levels, strict=True)
+        ]
         lit = (reduce(np.maximum, excess) > 0) > mask[near].view(bool)
         part = near.shrunk_to(lit.view(np.uint8))
         if part is None:
@@ -109,11 +111,11 @@ def relief(maps: Levels, mask: Levels, zeros: list[int]) -> Floats:
             rows = pixels // lit.shape[1]
             top, _, left, _ = near.within(window).edges
             points = rows + top, pixels - rows * lit.shape[1] + left
-            weights = RELIEF.take(_squared_distances_at(mask[window], *points), mode="clip")
+            weights = DISCOUNT.take(_squared_distances_at(mask[window], *points), mode="clip")
             sums += [(weights * one.take(pixels)).sum() for one in excess]
         else:
             squared = _squared_distances(mask[window])[part.within(window)]
-            weights = RELIEF.take(squared, mode="clip")
+            weights = DISCOUNT.take(squared, mode="clip")
             sums += [np.einsum("ij,ij->", weights, one[part.within(near)]) for one in excess]
     return sums
 

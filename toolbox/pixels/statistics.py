@@ -26,18 +26,18 @@ class Stack:
 class Statistics:
     """A few numbers per pair, the first axis of each field.
 
-    Classes are background, then foreground. Blocks are the four of S, in reading order. `zero`
-    and `top` are the levels at which the scaled map is 0 and 1.
+    Classes are background, then foreground. Blocks are the four of S, in reading order.
+    `zero_level` and `one_level` are the levels at which the scaled map is 0 and 1.
     """
 
     #: Pixels by (class, level).
     histogram: Integers
     #: By (block, class): the sums of 1, of the level and of its square.
     moments: Integers
-    #: For weighted F: over the foreground, the sum of `top - level` or its filtered value.
-    miss: Floats
-    #: For weighted F: over the background, the sum of `(2 - weight) * (level - zero)`.
-    relief: Floats
+    #: For weighted F: over the foreground, the sum of `one_level - level` or its filtered value.
+    object_error: Floats
+    #: For weighted F: over the background, the sum of `(2 - weight) * (level - zero_level)`.
+    background_discount: Floats
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:

@@ -48,8 +48,8 @@ def statistics(
                 part.to(device, non_blocking=device.type == "cuda") for part in (levels, masks)
             )
             low, high = extremes(levels).long()
-            zero, top = anchors(low, high, full_scale(levels), protocol.scaling)
-            canvas = Canvas(levels, masks, beside(sizes, levels), zero, top)
+            zero_level, one_level = anchors(low, high, full_scale(levels), protocol.scaling)
+            canvas = Canvas(levels, masks, beside(sizes, levels), zero_level, one_level)
             rows.append(kernels.sums(canvas, protocol.centroid, weighted))
     fetched = fetch(rows[0] if len(rows) == 1 else torch.cat(rows))
     return Pending(lambda: _unpack(fetched.result()), fetched.ready)
@@ -148,9 +148,11 @@ def _padded(batch: list[Stack], device: torch.device) -> tuple[Tensor, Tensor, N
 
 
 def _unpack(rows: Integers) -> Statistics:
-    miss, relief = (rows[:, -4::2] * float(2**weights.LOW_BITS) + rows[:, -3::2]).T
+    object_error, background_discount = (
+        rows[:, -4::2] * float(2**weights.LOW_BITS) + rows[:, -3::2]
+    ).T
     return Statistics(
         *reduce_counts(rows[:, :-4].reshape(len(rows), 4, 2, -1)),
-        miss=miss / 2**weights.FILTER_BITS,
-        relief=relief / 2**weights.RELIEF_BITS,
+        object_error=object_error / 2**weights.FILTER_BITS,
+        background_discount=background_discount / 2**weights.DISCOUNT_BITS,
     )

@@ -28,12 +28,12 @@ class Canvas:
     #: (2, pairs): each pair's own height and width.
     sizes: Tensor
     #: (pairs,): the levels at which each scaled map is 0 and 1.
-    zero: Tensor
-    top: Tensor
+    zero_level: Tensor
+    one_level: Tensor
 
 
 def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
-    """One int64 row per pair: counts by (block, class, level), then `miss` and `relief`.
+    """One int64 row per pair: counts by (block, class, level), then the two sums of weighted F.
 
     The last two are in fixed point, each as a high and a low part.
     """
@@ -47,8 +47,8 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
         return pad(counts, (0, 4))
     nearest_row = _nearest_row_in_column(masks, rows)
     vertical = (nearest_row - rows).clamp(-REACH - 1, REACH + 1).short()
-    miss = _miss(canvas, nearest_row, vertical, inside)
-    return torch.cat([counts, miss, _relief(canvas, vertical, inside)], dim=1)
+    object_error = _object_error(canvas, nearest_row, vertical, inside)
+    return torch.cat([counts, object_error, _background_discount(canvas, vertical, inside)], dim=1)
 
 
 def _counts(canvas: Canvas, rows: Tensor, columns: Tensor, inside: Tensor, centroid: str) -> Tensor:
@@ -72,9 +72,9 @@ def _nearest_row_in_column(masks: Tensor, rows: Tensor) -> Tensor:
     return torch.where(rows - above <= below - rows, above, below)
 
 
-def _miss(canvas: Canvas, nearest_row: Tensor, vertical: Tensor, inside: Tensor) -> Tensor:
+def _object_error(canvas: Canvas, nearest_row: Tensor, vertical: Tensor, inside: Tensor) -> Tensor:
     _, height, width = vertical.shape
-    errors = canvas.top.int()[:, None, None] - canvas.levels
+    errors = canvas.one_level.int()[:, None, None] - canvas.levels
     in_column = errors.gather(1, nearest_row.clamp(0, height - 1).long())
 
     # A key packs (squared distance, column, error), so the least one carries the error of the
@@ -103,16 +103,18 @@ def _mirrored_sum(padded: Tensor, axis: int, offset: int) -> Tensor:
     return before + padded.narrow(axis, FILTER_RADIUS + offset, length) if offset else before
 
 
-def _relief(canvas: Canvas, vertical: Tensor, inside: Tensor) -> Tensor:
+def _background_discount(canvas: Canvas, vertical: Tensor, inside: Tensor) -> Tensor:
     # Squares are sums of odd numbers, so step k extends the search from k - 1 columns to k.
     squared = pad(vertical * vertical, (1, 1), value=(REACH + 1) ** 2)
     middle = squared[:, :, 1:-1]
     for step in range(1, min(REACH, vertical.shape[2]) + 1):
         sideways = torch.minimum(squared[:, :, :-2], squared[:, :, 2:]).add_(2 * step - 1)
         torch.minimum(middle, sideways, out=middle)
-    table = beside(weights.FIXED_RELIEF, vertical)
-    relief = table[middle.clamp(max=len(table) - 1).long()].long()
-    return _split_sum(relief * ((canvas.levels - canvas.zero.int()[:, None, None]) * inside))
+    table = beside(weights.FIXED_DISCOUNT, vertical)
+    background_discount = table[middle.clamp(max=len(table) - 1).long()].long()
+    return _split_sum(
+        background_discount * ((canvas.levels - canvas.zero_level.int()[:, None, None]) * inside)
+    )
 
 
 def _split_sum(values: Tensor) -> Tensor:

@@ -45,7 +45,7 @@ LOW_MASK = tl.constexpr(2**weights.LOW_BITS - 1)
 
 _kernel = triton.jit(
     do_not_specialize=["height", "width", "pairs"],
-    do_not_specialize_on_alignment=["levels", "masks", "zeros", "tops"],
+    do_not_specialize_on_alignment=["levels", "masks", "zero_levels", "one_levels"],
 )
 
 
@@ -55,7 +55,7 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
     pairs, height, width = levels.shape
     bands, depth = triton.cdiv(height, BAND.value), full_scale(levels) + 1
     grid = (pairs * bands * triton.cdiv(width, TILE.value),)
-    relief_table, filter_table = _tables(levels.device)
+    discount_table, filter_table = _tables(levels.device)
 
     words = levels.new_empty((pairs, bands, width), dtype=torch.int32)
     coordinates = levels.new_zeros((3, pairs), dtype=torch.int64)
@@ -69,8 +69,17 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
     if weighted:
         _columns[grid](words, vertical, closest, height, width)
     _rows[grid](
-        *(levels, masks, canvas.sizes, cuts, canvas.zero, canvas.top, vertical, closest),
-        *(relief_table, spread, out, height, width, pairs, depth, weighted),
+        *(
+            levels,
+            masks,
+            canvas.sizes,
+            cuts,
+            canvas.zero_level,
+            canvas.one_level,
+            vertical,
+            closest,
+        ),
+        *(discount_table, spread, out, height, width, pairs, depth, weighted),
         num_warps=WARPS,
     )
     if weighted:
@@ -81,7 +90,7 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
 @cache
 def _tables(device: torch.device) -> tuple[Tensor, Tensor]:
     return (
-        torch.from_numpy(weights.FIXED_RELIEF).to(device),
+        torch.from_numpy(weights.FIXED_DISCOUNT).to(device),
         torch.from_numpy(weights.FIXED_FILTER).to(device),
     )
 
@@ -198,11 +207,11 @@ def _rows(
     masks: tl.tensor,
     sizes: tl.tensor,
     cuts: tl.tensor,
-    zeros: tl.tensor,
-    tops: tl.tensor,
+    zero_levels: tl.tensor,
+    one_levels: tl.tensor,
     vertical: tl.tensor,
     closest: tl.tensor,
-    relief_table: tl.tensor,
+    discount_table: tl.tensor,
     spread: tl.tensor,
     out: tl.tensor,
     height: tl.int32,
@@ -228,7 +237,7 @@ def _rows(
         run = tl.maximum(tl.maximum(left - strip, strip - (left + TILE - 1)), 0)
         bound = tl.min(rise * rise + run * run)
 
-        excess = tl.where(inside & (on == 0), level - tl.load(zeros + pair).to(tl.int32), 0)
+        excess = tl.where(inside & (on == 0), level - tl.load(zero_levels + pair).to(tl.int32), 0)
         errors = tl.zeros((BAND, TILE), tl.int32)
         if (bound <= RING_SQUARED) | ((bound <= REACH * REACH) & (tl.max(excess) > 0)):
             best = _key(vertical + pixels, x, y < height, width, 0)
@@ -243,14 +252,16 @@ def _rows(
                 needed = tl.max(tl.where(excess > 0, best >> 8, 0))
 
             squared = best >> 8
-            relief = tl.load(relief_table + squared, (excess > 0) & (squared <= REACH * REACH), 0)
-            _add_split(counts + 8 * depth + 2, relief.to(tl.int64) * excess)
+            background_discount = tl.load(
+                discount_table + squared, (excess > 0) & (squared <= REACH * REACH), 0
+            )
+            _add_split(counts + 8 * depth + 2, background_discount.to(tl.int64) * excess)
 
             seen = inside & (squared <= RING_SQUARED)
             column = pixels + (best & 255) - 128
             nearest = column + tl.load(vertical + column, seen, 0).to(tl.int32) * width
-            top = tl.load(tops + pair).to(tl.int32)
-            errors = tl.where(seen, top - tl.load(levels + nearest, seen, 0).to(tl.int32), 0)
+            one_level = tl.load(one_levels + pair).to(tl.int32)
+            errors = tl.where(seen, one_level - tl.load(levels + nearest, seen, 0).to(tl.int32), 0)
         tl.store(spread + pixels, errors.to(spread.dtype.element_ty), (y < height) & (x < width))
 
 
@@ -278,5 +289,5 @@ def _filter(
                 if across > 0:
                     both += tl.load(row - across, row_exists & (x >= across), 0).to(tl.int32)
                 filtered += both.to(tl.int64) * tl.load(row_weights + across)
-        miss = tl.minimum(filtered, own.to(tl.int64) << FILTER_BITS)
-        _add_split(out + pair.to(tl.int64) * (8 * depth + 4) + 8 * depth, miss)
+        object_error = tl.minimum(filtered, own.to(tl.int64) << FILTER_BITS)
+        _add_split(out + pair.to(tl.int64) * (8 * depth + 4) + 8 * depth, object_error)

@@ -20,12 +20,12 @@ _exponent = np.float32(np.log(0.5) / 5) * _distance
 # MATLAB rounds every step to float32. NumPy's float32 exp is less exact than a rounded double.
 _weight = np.float32(2) - np.exp(_exponent.astype(np.float64)).astype(np.float32)
 #: `2 - weight` by squared distance. It is 0 on the object, and in the last entry, for all beyond.
-RELIEF = np.where(_distance > 0, 2 - _weight.astype(np.float64), 0)
+DISCOUNT = np.where(_distance > 0, 2 - _weight.astype(np.float64), 0)
 
 # The GPU kernels work in integers: MPS has no float64, and integer sums do not depend on order.
 #: float32 numbers between 1 and 2 are whole multiples of 2**-23, so this loses nothing.
-RELIEF_BITS = 23
-FIXED_RELIEF = np.rint(RELIEF * 2**RELIEF_BITS).astype(np.int32)
+DISCOUNT_BITS = 23
+FIXED_DISCOUNT = np.rint(DISCOUNT * 2**DISCOUNT_BITS).astype(np.int32)
 #: The most bits that leave room for 16-bit levels in an int64.
 FILTER_BITS = 46
 _quadrant = np.outer(GAUSSIAN[FILTER_RADIUS:], GAUSSIAN[FILTER_RADIUS:])

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TypeAlias
 
 from toolbox.errors import InputError, listing
-from toolbox.named import choose
+from toolbox.named import select_names
 from toolbox.results import legacy
 from toolbox.results.native import RESULTS_FILE, Results, Run, load_results
 from toolbox.results.writing import PathLike
 
 #: Results in memory, or the path of a results folder or file.
-Source: TypeAlias = Results | PathLike
+ResultsLike: TypeAlias = Results | PathLike
 
 
 def find_files(path: PathLike) -> list[Path]:
@@ -67,7 +67,7 @@ class Collection:
 
 
 def collect(
-    sources: Source | Iterable[Source],
+    sources: ResultsLike | Iterable[ResultsLike],
     *,
     methods: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
@@ -90,9 +90,9 @@ def collect(
     names = names or {}
     all_methods = list(dict.fromkeys(run.method for run, _, _ in found))
     all_datasets = list(dict.fromkeys(run.dataset for run, _, _ in found))
-    choose(list(names), all_methods + all_datasets, "method or data set")
-    methods = choose(methods, all_methods, "method")
-    datasets = choose(datasets, all_datasets, "data set")
+    select_names(list(names), all_methods + all_datasets, "method or data set")
+    methods = select_names(methods, all_methods, "method")
+    datasets = select_names(datasets, all_datasets, "data set")
     found = [one for one in found if one[0].method in methods and one[0].dataset in datasets]
     if not found:
         raise InputError("none of those methods has results on those data sets")
@@ -128,7 +128,7 @@ def collect(
     )
 
 
-def _open(source: Source, per_image: bool) -> list[tuple[Results, str]]:
+def _open(source: ResultsLike, per_image: bool) -> list[tuple[Results, str]]:
     if isinstance(source, Results):
         return [(source, "results in memory")]
     return [(read(file, per_image=per_image), str(file)) for file in find_files(source)]

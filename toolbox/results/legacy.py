@@ -172,7 +172,8 @@ def read_text(path: Path) -> Results:
                 signature=protocol.signature,
                 images=None,
                 curves=Curves({}),
-                notes={"printed_digits": max(len(decimals) for _, _, decimals in entries)},
+                notes={},
+                digits={VARIABLES[key]: len(decimals) or 3 for key, _, decimals in entries},
                 per_image=None,
             )
             runs.append(Run(method, dataset, scores))

@@ -13,7 +13,6 @@ from typing import Any, TextIO
 import numpy as np
 
 from toolbox.errors import InputError, listing
-from toolbox.measures.oddities import ODDITIES
 from toolbox.named import Curves, Named
 from toolbox.protocols import Protocol
 from toolbox.results.cells import guarded, unguarded
@@ -31,6 +30,8 @@ class Run:
     method: str
     dataset: str
     scores: Scores
+    #: Its numbers were typed from a paper, so its protocol and its images are unknown.
+    reported: bool = False
 
     @property
     def images(self) -> int | None:
@@ -50,7 +51,7 @@ class Run:
 
     @property
     def coverage(self) -> str | None:
-        return coverage(self.images, self.notes)
+        return coverage(self.images, self.scores.noted)
 
 
 @dataclass(frozen=True)
@@ -175,9 +176,6 @@ def _run(entry: dict[str, Any], protocol: Protocol) -> Run:
     for name in curves.keys() - {"biou"}:
         if curves[name].shape != (protocol.thresholds,):
             raise ValueError(f"the curve {name} does not have {protocol.thresholds} points")
-    for kind, note in entry["notes"].items():
-        if kind in ODDITIES and note["count"] != len(note["images"]):
-            raise ValueError(f"the note {kind} is incomplete")
     scores = Scores(
         {name: float(value) for name, value in entry["scores"].items()},
         signature=protocol.signature,

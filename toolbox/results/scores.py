@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from toolbox.named import Curves, Named
+from toolbox.notes import Note, Notes
 from toolbox.pixels.arrays import Floats
 
 
@@ -41,8 +42,9 @@ class Scores(Named[float]):
         signature: str,
         images: int | None,
         curves: Curves,
-        notes: Mapping[str, Any],
+        notes: Notes | Mapping[str, Any],
         per_image: PerImage | None,
+        digits: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__(values)
         #: The protocol and its settings. Scores with equal signatures are comparable.
@@ -50,9 +52,15 @@ class Scores(Named[float]):
         #: How many images were scored. A legacy file may not say.
         self.images = images
         self.curves = curves
-        #: Mostly `{kind: {"count": n, "images": [names]}}`.
-        self.notes = dict(notes)
+        self.noted = notes if isinstance(notes, Notes) else Notes.from_dict(notes)
         self.per_image = per_image
+        #: For each score that was read from print, how many decimals it had there.
+        self.digits = dict(digits or {})
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        """The notes as in `results.json`: mostly `{kind: {"count": n, "images": [names]}}`."""
+        return self.noted.as_dict()
 
     def with_more(self, values: Mapping[str, float]) -> Self:
         extended = copy.copy(self)
@@ -60,11 +68,7 @@ class Scores(Named[float]):
         return extended
 
 
-def coverage(images: int | None, notes: Mapping[str, Any]) -> str | None:
+def coverage(images: int | None, notes: Notes) -> str | None:
     """For a run that lacks some maps, how many it has: "10 of 15"."""
-    missing = notes.get("missing_maps")
-    return f"{images} of {images + missing['count']}" if missing else None
-
-
-def note_on(names: list[str]) -> dict[str, Any]:
-    return {"count": len(names), "images": names}
+    missing = len(notes[Note.MISSING_MAPS])
+    return f"{images} of {images + missing}" if missing and images is not None else None

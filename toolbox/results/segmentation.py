@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from toolbox.notes import Notes
 from toolbox.pixels.arrays import Integers
 from toolbox.results.native import FORMAT, RESULTS_FILE, read_document, reading, results_file
 from toolbox.results.writing import Content, PathLike, write_files
@@ -34,7 +35,11 @@ class SegmentationScores:
     ignore: tuple[int, ...]
     names: tuple[str, ...]
     images: int
-    notes: dict[str, Any] = field(default_factory=dict)
+    noted: Notes = field(default_factory=Notes)
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return self.noted.as_dict()
 
     @property
     def signature(self) -> str:
@@ -109,5 +114,9 @@ def load_segmentation(path: PathLike) -> SegmentationScores:
         names = tuple(one["name"] for one in document["per_class"])
         confusion = np.array(document["confusion"], np.int64).reshape(len(names), len(names))
         return SegmentationScores(
-            confusion, tuple(document["ignore"]), names, document["images"], document["notes"]
+            confusion,
+            tuple(document["ignore"]),
+            names,
+            document["images"],
+            Notes.from_dict(document["notes"]),
         )

@@ -15,13 +15,14 @@ from toolbox.errors import InputError
 from toolbox.measures import error, oddities, thresholded
 from toolbox.measures.batch import Batch, Confusion, Pool
 from toolbox.measures.pair import Mask, Pair
-from toolbox.measures.registry import SCORES, Source
+from toolbox.measures.registry import CURVES, SCORES, Reads
 from toolbox.measures.scaling import thresholds
 from toolbox.named import Curves, Named
+from toolbox.notes import Note, Notes
 from toolbox.pixels.arrays import Flags, Floats, Integers, to_host
 from toolbox.pixels.statistics import Stack, Statistics
 from toolbox.protocols import Protocol
-from toolbox.results.scores import PerImage, Scores, note_on
+from toolbox.results.scores import PerImage, Scores
 
 POOLED_CURVES = ("precision", "recall", "f", "e", "fpr")
 #: Adding and subtracting these rounds a number to a multiple of 2**-26 or 2**-54. Up to 2**25
@@ -36,6 +37,8 @@ class Recipe:
     protocol: Protocol
     metrics: tuple[str, ...]
     keep_curves: bool = False
+    #: The user chose the mask threshold, which settles any doubt about the scale of the masks.
+    mask_threshold_given: bool = False
 
     @property
     def weighted(self) -> bool:
@@ -44,13 +47,17 @@ class Recipe:
     @cached_property
     def columns(self) -> list[str]:
         """The scores that each image has."""
-        return [name for name in self.metrics if SCORES[name].source is not Source.POOL]
+        return [name for name in self.metrics if SCORES[name].reads is not Reads.POOL]
 
     @cached_property
     def pixel_formulas(self) -> dict[str, Callable[[Pair], Any]]:
-        scores = (SCORES[name] for name in self.metrics)
-        formulas = (one.pixel_curve or one.formula for one in scores if one.needs_pixels)
-        return {formula.__name__: formula for formula in formulas}
+        scores = {name: SCORES[name] for name in self.metrics if SCORES[name].needs_pixels}
+        return {
+            key: formula
+            for name, one in scores.items()
+            for key, formula in [(c, CURVES[c].formula) for c in one.curves]
+            or [(name, one.formula)]
+        }
 
 
 def on_pixels(stacks: Sequence[Stack], recipe: Recipe) -> list[dict[str, Any]]:
@@ -84,13 +91,13 @@ class Rows:
         )
         self.table = np.empty((len(batch.pixels), len(recipe.columns)))
         for column, name in enumerate(recipe.columns):
-            source = self.curves if SCORES[name].source is Source.CURVES else batch
+            source = self.curves if SCORES[name].reads is Reads.CURVES else batch
             self.table[:, column] = extra[name] if name in extra else SCORES[name].formula(source)
         self.errors = error.absolute_error(batch)
         self.counts = np.concatenate(
             [*vars(batch.curve).values(), *vars(batch.curve_for_e).values()], axis=1
         )
-        self.oddities: dict[str, Flags] = oddities.in_statistics(batch)
+        self.oddities: dict[Note, Flags] = oddities.in_statistics(batch)
 
 
 @dataclass
@@ -102,7 +109,7 @@ class Tally:
     _tables: list[Floats] = field(default_factory=list)
     _errors: list[Floats] = field(default_factory=list)
     _kept_curves: list[dict[str, Floats]] = field(default_factory=list)
-    _noted: dict[str, list[int]] = field(default_factory=dict)
+    _noted: dict[Note, list[int]] = field(default_factory=dict)
     _curve_lengths: dict[str, int] = field(default_factory=dict)
     #: All curves end to end, as a coarse and a fine part.
     _curve_sums: Any = 0.0
@@ -115,8 +122,8 @@ class Tally:
         """Count the chosen rows, or all, as the images of those numbers."""
         chosen = np.arange(len(numbers)) if chosen is None else chosen
         if self.recipe.protocol.skip_empty:
-            empty = rows.oddities["empty_masks"][chosen]
-            self.note("skipped_empty_masks", numbers[empty].tolist())
+            empty = rows.oddities[Note.EMPTY_MASKS][chosen]
+            self.note(Note.SKIPPED_EMPTY_MASKS, numbers[empty].tolist())
             chosen, numbers = chosen[~empty], numbers[~empty]
         for kind, flags in rows.oddities.items():
             self.note(kind, numbers[flags[chosen]].tolist())
@@ -133,7 +140,7 @@ class Tally:
         self._curve_sums = self._curve_sums + np.array([coarse.sum(axis=0), fine.sum(axis=0)])
         self._count_sums = self._count_sums + rows.counts[chosen].sum(axis=0)
 
-    def note(self, kind: str, numbers: list[int]) -> None:
+    def note(self, kind: Note, numbers: list[int]) -> None:
         if numbers:
             self._noted.setdefault(kind, []).extend(numbers)
 
@@ -167,8 +174,8 @@ class Tally:
         values = {}
         for name in self.recipe.metrics:
             score = SCORES[name]
-            if score.source in (Source.CURVES, Source.POOL):
-                values[name] = float(score.formula(pool if score.source is Source.POOL else curves))
+            if score.reads in (Reads.CURVES, Reads.POOL):
+                values[name] = float(score.formula(pool if score.reads is Reads.POOL else curves))
             else:
                 values[name] = math.fsum(columns[name].tolist()) / len(numbers)
         kept = {
@@ -176,8 +183,8 @@ class Tally:
             for name in (self._curve_lengths if self.recipe.keep_curves else ())
         }
         noted = {
-            kind: note_on([name_of(number) for number in sorted(self._noted[kind])])
-            for kind in oddities.ODDITIES
+            kind: [name_of(number) for number in sorted(self._noted[kind])]
+            for kind in Note
             if kind in self._noted
         }
         names = [name_of(number) for number in numbers[order].tolist()]
@@ -186,7 +193,7 @@ class Tally:
             signature=self.recipe.protocol.signature,
             images=len(numbers),
             curves=curves,
-            notes=noted,
+            notes=Notes(noted),
             per_image=PerImage(names, Named(columns), Curves(kept)),
         )
 
@@ -226,7 +233,7 @@ def mean_over_sequences(sequences: Sequence[Scores], recipe: Recipe) -> dict[str
     curves = Curves(_with_protocols_f(means, recipe.protocol))
     return {
         name: float(SCORES[name].formula(curves))
-        if SCORES[name].source is Source.CURVES
+        if SCORES[name].reads is Reads.CURVES
         else math.fsum(sequence[name] for sequence in sequences) / len(sequences)
         for name in recipe.columns
     }

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from toolbox.errors import InputError
-from toolbox.named import choose
-from toolbox.results.collection import Collection, Source, collect
+from toolbox.named import select_names
+from toolbox.results.collection import Collection, ResultsLike, collect
 from toolbox.results.native import Run
 from toolbox.views import page, text
 from toolbox.views.styles import Style, styles
@@ -38,7 +38,7 @@ KINDS = {
 
 
 def axes_of(curve: str, pooled: bool) -> Kind:
-    (name,) = choose([curve], list(KINDS), "curve")
+    (name,) = select_names([curve], list(KINDS), "curve")
     kind = KINDS[name]
     if not pooled:
         return kind
@@ -64,7 +64,7 @@ def figure(runs: Collection, kind: Kind, looks: Mapping[str, Style], width: floa
 
 def draw_curves(
     axes: Axes,
-    results: Source | Iterable[Source],
+    results: ResultsLike | Iterable[ResultsLike],
     curve: str = "pr",
     *,
     dataset: str | None = None,

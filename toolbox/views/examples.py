@@ -65,10 +65,10 @@ def locate(results: Results, wanted: set[tuple[str, str, str]]) -> Files:
 
 def pictures(map_path: str, mask_path: str, run: Run, protocol: Protocol) -> dict[str, bytes]:
     """The pair as the protocol scored it."""
-    white = 1 if "mask_scale" in run.notes else 255
+    white = 1 if run.scores.noted.zero_one_masks else 255
     truth = foreground(decoding.read_mask(mask_path), protocol.mask_threshold, white)
     (levels,) = resize(decoding.read_map(map_path)[None], truth.shape, protocol)
-    p = Pair(levels, Mask(truth), protocol).p.astype(np.float32)[levels]
+    p = Pair(levels, Mask(truth), protocol).scaled_by_level.astype(np.float32)[levels]
     shrink = min(1, LONGEST_SIDE / max(truth.shape))
     size = [max(1, round(side * shrink)) for side in truth.shape[::-1]]
     false, missed, mask = (

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from toolbox.errors import InputError
 from toolbox.jobs import resources, workers
-from toolbox.named import choose
+from toolbox.named import select_names
 from toolbox.results.collection import Collection
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import charts, curves, page
@@ -33,19 +33,19 @@ def draw(
     colours: Mapping[str, str] | None = None,
 ) -> dict[str, bytes]:
     """By file name. `curve_names=None` draws each kind of curve that some run has."""
-    formats = choose(formats, page.FORMATS, "format")
+    formats = select_names(formats, page.FORMATS, "format")
     page_of: dict[str, Any] = {
         "looks": styles(runs.methods, emphasise, colours),
         "width": page.inches(width, len(runs.datasets)),
     }
     sheets: dict[str, Callable[[], Figure]] = {}
-    for name in choose(curve_names, list(curves.KINDS), "curve"):
+    for name in select_names(curve_names, list(curves.KINDS), "curve"):
         kind = curves.axes_of(name, pooled)
         has = {key: curves.has_curve(run, kind) for key, run in runs.runs.items()}
         if any(has.values()) or curve_names is not None:
             _check_present(f"{name} curve", has)
             sheets["pooled_" * pooled + name] = partial(curves.figure, runs, kind, **page_of)
-    for chart in choose(chart_names, CHARTS, "chart"):
+    for chart in select_names(chart_names, CHARTS, "chart"):
         if chart == "e-vs-s":
             score = next((name for name in metrics if name.endswith("_e")), "mean_e")
             has = {key: {score, "s_measure"} <= run.scores.keys() for key, run in runs.runs.items()}

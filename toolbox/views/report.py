@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from toolbox.errors import InputError
-from toolbox.jobs import resources, survey, workers
+from toolbox.jobs import headers, resources, workers
 from toolbox.measures import registry
 from toolbox.results import bootstrap
 from toolbox.results.collection import Collection
@@ -75,7 +75,7 @@ def report(runs: Collection, metrics: list[str], digits: int, worst: int, seed: 
         distributions={n[:-4]: svg for n, svg in drawn.items() if n.startswith("distribution")},
         leads=_leads(runs, key_scores, seed),
         notes={
-            key: list(summaries.describe(run.notes, NAMES_IN_NOTES))
+            key: list(summaries.describe(run.scores.noted, NAMES_IN_NOTES))
             for key, run in runs.runs.items()
         },
         ranked_by=key_scores[:1],
@@ -135,6 +135,6 @@ def _galleries(runs: Collection, score: str, count: int) -> list[Gallery]:
         return found
 
     count = min(resources.worker_count(None, 2**30), len(worst))
-    with survey.reading_many(), workers.run(gallery, worst, count) as drawn:
+    with headers.reading_many(), workers.run(gallery, worst, count) as drawn:
         by_run = {(one.method, one.dataset): one for one in drawn}
     return [by_run[key] for key in worst]

@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.colors import is_color_like
 
 from toolbox.errors import InputError
-from toolbox.named import choose
+from toolbox.named import select_names
 
 #: From Okabe and Ito's and Paul Tol's palettes for colour-blind readers, without the palest.
 COLOURS = (
@@ -60,11 +60,11 @@ def styles(
         look = next((one for one in looks if one not in taken), looks[0])
         taken.add(look)
         found[method] = Style(COLOURS[digest[26] % len(COLOURS)], *look, phase=digest[4] / 256)
-    for method in choose(emphasise or [], list(found), "method"):
+    for method in select_names(emphasise or [], list(found), "method"):
         found[method] = replace(found[method], colour="black", dashes=(), emphasised=True)
     for name, colour in (colours or {}).items():
         if not is_color_like(colour):
             raise InputError(f"{colour!r} is not a colour; give a name such as red, or #RRGGBB")
-        for method in choose(name, list(found), "method"):
+        for method in select_names(name, list(found), "method"):
             found[method] = replace(found[method], colour=colour)
     return found

@@ -1,12 +1,11 @@
 """What `eval` and `seg` show on a terminal."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any
 
 from toolbox.errors import counted
 from toolbox.measures import registry
-from toolbox.measures.oddities import ODDITIES
+from toolbox.notes import Note, Notes
 from toolbox.results.native import Results
 from toolbox.results.scores import coverage
 from toolbox.results.segmentation import SegmentationScores
@@ -48,21 +47,23 @@ def score_table(results: Results, metrics: Sequence[str], columns: int) -> str:
     return f"{tables}\n\nprotocol: {text.printable(results.signature)}"
 
 
-def describe(notes: Mapping[str, Any], names_shown: int = NAMES_SHOWN) -> Iterator[str]:
+def describe(notes: Notes, names_shown: int = NAMES_SHOWN) -> Iterator[str]:
     """A sentence for each note."""
-    if "mask_scale" in notes:
+    if notes.zero_one_masks:
         yield "the masks hold only 0 and 1, so 1 is foreground"
-    for kind, (noun, meaning) in ODDITIES.items():
-        if note := notes.get(kind):
-            names = note["images"][:names_shown] + ["..."] * (note["count"] > names_shown)
-            yield f"{counted(note['count'], noun)} ({', '.join(names)}): {meaning}"
+    if notes.map_white:
+        yield f"no map has a level above {notes.map_white}, so that level is white"
+    for kind in Note:
+        if images := notes[kind]:
+            names = images[:names_shown] + ["..."] * (len(images) > names_shown)
+            yield f"{counted(len(images), kind.noun)} ({', '.join(names)}): {kind.meaning}"
 
 
 def note_lines(results: Results) -> Iterator[str]:
     """Each note once per data set, with the methods that it applies to."""
     methods: dict[tuple[str, str], list[str]] = {}
     for run in results.runs:
-        for sentence in describe(run.notes):
+        for sentence in describe(run.scores.noted):
             methods.setdefault((run.dataset, sentence), []).append(run.method)
     for (dataset, sentence), some in methods.items():
         everyone = len(some) == sum(run.dataset == dataset for run in results.runs)
@@ -78,5 +79,5 @@ def class_table(scores: SegmentationScores) -> str:
         pixels = "ignored" if one.label in scores.ignore else f"{one.pixels:,}"
         rows.append([one.name, pixels, *("-" if v is None else f"{v:.4f}" for v in values)])
     totals = [[f"{name}↑", f"{value:.4f}"] for name, value in scores.as_dict().items()]
-    totals.append(["images", coverage(scores.images, scores.notes) or str(scores.images)])
+    totals.append(["images", coverage(scores.images, scores.noted) or str(scores.images)])
     return f"{text.aligned(rows)}\n\n{text.aligned(totals)}\n\nprotocol: {scores.signature}"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from toolbox.errors import InputError
 from toolbox.measures import registry
 from toolbox.results.cells import guarded
-from toolbox.results.collection import Collection, Source, collect
+from toolbox.results.collection import Collection, ResultsLike, collect
 from toolbox.results.native import Run
 from toolbox.views import text
 
@@ -58,7 +58,7 @@ def heading(name: str) -> str:
 
 
 def table(
-    results: Source | Iterable[Source],
+    results: ResultsLike | Iterable[ResultsLike],
     format: str = "markdown",
     *,
     metrics: str | Iterable[str] | None = None,

@@ -64,14 +64,14 @@ def read_headers(plan: Plan, ranks: Ranks, worker_count: int) -> list[Item]:
     def read(places: Sequence[tuple[int, int]]) -> tuple[list[Item], list[InputError]]:
         items, faults = [], []
         for number, index in places:
-            group, headers = plan.groups[number], []
+            group, found = plan.groups[number], []
             for path in [group.mask_path(index), *group.map_paths(index).values()]:
                 try:
-                    headers.append(decoding.read_header(path))
+                    found.append(decoding.read_header(path))
                 except InputError as fault:
-                    headers.append(decoding.Header(1, False))
+                    found.append(decoding.Header(1, False))
                     faults.append(fault)
-            items.append(Item(number, index, max(headers).pixels, headers[0].one_bit))
+            items.append(Item(number, index, max(found).pixels, found[0].one_bit))
         return items, faults
 
     places = [

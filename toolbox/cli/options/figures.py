@@ -1,0 +1,59 @@
+"""The options of `plot` and `report`."""
+
+import argparse
+
+from toolbox.cli.options.shared import (
+    add_metrics,
+    add_out,
+    add_saved,
+    assignment,
+)
+from toolbox.cli.options.tables import add_columns
+
+
+def add_plot(command: argparse.ArgumentParser) -> None:
+    add_saved(command)
+    add_out(command, "figures")
+    add = command.add_argument
+    add(
+        "--curves",
+        nargs="+",
+        metavar="KIND",
+        help="of pr,f,e,roc; default: all, unless --charts is given",
+    )
+    add("--pooled", action="store_true", help="curves of pixels pooled over each data set")
+    add("--charts", nargs="+", default=[], metavar="KIND", help="of bars,distributions,e-vs-s")
+    add_metrics(command, "the scores of the charts; default: s_measure")
+    add(
+        "--formats",
+        nargs="+",
+        default=["pdf,svg,png"],
+        metavar="FORMAT",
+        help="default: pdf,svg,png",
+    )
+    add("--width", help="column (3.25 in), page (6.875 in), or inches")
+    add("--emphasise", "--emphasize", metavar="METHOD", help="draw it thick, black and on top")
+    add(
+        "--colour",
+        "--color",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="METHOD=COLOUR",
+        help="repeatable",
+    )
+
+
+def add_report(command: argparse.ArgumentParser) -> None:
+    add_saved(command)
+    add_columns(command)
+    add_out(command, "report.html", metavar="FILE")
+    add = command.add_argument
+    add(
+        "--worst",
+        type=int,
+        default=4,
+        metavar="N",
+        help="images shown per run; default: %(default)s",
+    )
+    add("--seed", type=int, default=0, help="of the bootstrap; default: %(default)s")

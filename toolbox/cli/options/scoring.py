@@ -1,0 +1,63 @@
+"""The options of `eval` and `seg`."""
+
+import argparse
+import re
+
+from toolbox.cli.options.images import add_folders
+from toolbox.cli.options.shared import (
+    add_execution,
+    add_metrics,
+    add_out,
+)
+from toolbox.protocols import PROTOCOLS
+
+
+def add_eval(command: argparse.ArgumentParser) -> None:
+    images = add_folders(command, required=False)
+    images.add_argument("--root_dir", metavar="DIR", help="stands for --gt DIR/gt --pred DIR/pred")
+    add_out(command, "results", "--save_dir")
+    add_metrics(
+        command, "scores such as mae,max_f, or default, or all (which adds hce, bde, mba, ...)"
+    )
+    command.add_argument("--no-plots", action="store_true", help="draw no figures")
+    add = command.add_argument_group("protocol").add_argument
+    add(
+        "--protocol",
+        choices=list(PROTOCOLS),
+        default="codtoolbox",
+        metavar="NAME",
+        help="%(choices)s; default: %(default)s",
+    )
+    add("--threshold", type=float, metavar="T", help="the fixed threshold; default: 0.5")
+    add("--thresholds", type=int, metavar="N", help="the number of points on a curve")
+    add("--beta2", type=float, metavar="B", help="beta squared, of F")
+    add("--mask-threshold", type=int, metavar="LEVEL", help="mask levels above it are foreground")
+    add("--no-normalize", action="store_true", help="do not stretch each map to [0, 1]")
+    add("--skip-empty", action="store_true", help="leave out images whose mask is empty")
+    add("--skip-ends", action="store_true", help="leave out each sequence's first and last frame")
+    add_execution(command)
+
+
+def _labels(text: str) -> list[int]:
+    labels: list[int] = []
+    for part in [] if text in ("", "none") else text.split(","):
+        if not (match := re.fullmatch(r"\s*(-?\d{1,5})(?:-(\d{1,5}))?\s*", part)):
+            raise argparse.ArgumentTypeError(f"{part!r} is not a label or a range such as 0-6")
+        labels += range(int(match[1]), int(match[2] or match[1]) + 1)
+    return labels
+
+
+def add_seg(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("--classes", type=int, required=True, metavar="N", help="labels run from 0 to N - 1")
+    add(
+        "--ignore",
+        type=_labels,
+        metavar="LABEL,...",
+        help="true labels to leave out, such as 0-6,255, or none; default: 255",
+    )
+    add("--class-names", metavar="FILE", help="one name a line")
+    add_out(command, "results")
+    add("--no-plots", action="store_true", help="draw no figure")
+    add_folders(command)
+    add_execution(command)

@@ -1,0 +1,31 @@
+"""What the commands that start from saved results share."""
+
+import logging
+from argparse import Namespace
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from toolbox.cli.console import log
+from toolbox.results.collection import Collection, collect, find_files
+from toolbox.results.native import PER_IMAGE_FILE
+from toolbox.results.writing import Content, check_not_input, write_files
+
+
+def collect_from(options: Namespace, per_image: bool = False) -> Collection:
+    return collect(
+        options.results,
+        methods=options.methods,
+        datasets=options.datasets,
+        names=dict(options.rename),
+        mix_protocols=options.mix_protocols,
+        per_image=per_image,
+    )
+
+
+def save_beside(folder: Path, files: Mapping[str, Content], sources: Sequence[str]) -> None:
+    inputs = [file for source in sources for file in find_files(source)]
+    inputs += [file.with_name(PER_IMAGE_FILE) for file in inputs]
+    check_not_input([folder / name for name in files], inputs)
+    write_files(folder, files)
+    log.setLevel(logging.INFO)
+    log.info(f"wrote {', '.join(files)} in {folder}")
