@@ -191,3 +191,10 @@ def test_a_forgotten_reset_is_noticed_when_the_size_is_known(batch):
     meter.update(*batch)
     with pytest.raises(toolbox.InputError, match="reset"):
         meter.update(*batch)
+
+
+def test_a_side_past_the_limit_is_refused_at_once():
+    line = np.zeros((1, 65_536), np.uint8)
+    assert toolbox.score(line[:, 1:], line[:, 1:]).mae == 0
+    with pytest.raises(toolbox.InputError, match="65,535 pixels on a side"):
+        toolbox.score(line.T, line.T, metrics="max_biou")

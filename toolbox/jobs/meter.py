@@ -1,10 +1,12 @@
 """Scores of arrays and tensors: one pair, or batch after batch inside a training loop."""
 
+from __future__ import annotations
+
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +23,9 @@ from toolbox.pixels.statistics import Pending, Stack, Statistics
 from toolbox.protocols import Protocol, Settings, resolve
 from toolbox.results.scores import Scores
 from toolbox.results.tally import Recipe, Rows, Tally, on_pixels
+
+if TYPE_CHECKING:
+    from typing_extensions import Self, Unpack
 
 #: The formulas cost nearly as much for one pair as for many, so statistics wait for company.
 #: This counts levels: 32 pairs of 8 bits, or one of 16.

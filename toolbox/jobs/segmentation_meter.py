@@ -1,7 +1,9 @@
 """Semantic segmentation scores of arrays and tensors, batch after batch."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,6 +13,9 @@ from toolbox.jobs.distributed import Quota, Ranks
 from toolbox.pixels.arrays import Array, Integers, is_float, is_tensor, namespace, to_host
 from toolbox.pixels.labels import NO_STRAY, count_labels
 from toolbox.results.segmentation import SegmentationScores
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 MAX_CLASSES = 4096
 DEFAULT_IGNORE = 255
@@ -114,7 +119,7 @@ class SegmentationMeter:
         return counts
 
     def _add(self, counts: Array) -> None:
-        xp, place = namespace(counts), str(counts.device)
+        xp, place = namespace(counts), str(counts.device) if is_tensor(counts) else "cpu"
         if (total := self._totals.get(place)) is not None:
             strays = xp.maximum(total[-2:], counts[-2:])
             counts = xp.concatenate([total[:-2] + counts[:-2], strays])

@@ -23,6 +23,8 @@ from toolbox.pixels.arrays import (
 
 #: Past this a pair needs gigabytes, and 32-bit pixel offsets on the GPU come into view.
 MAX_PIXELS = 80_000_000
+#: The most that a JPEG can hold. Some scores cost memory by the square of the longer side.
+MAX_SIDE = 65_535
 #: Interpolating probabilities in float32 can overshoot by a few ulps.
 ROUNDING_SLACK = 1e-5
 
@@ -66,6 +68,11 @@ def check_size(height: int, width: int) -> None:
         raise InputError(
             f"the image is {width:,} x {height:,}, outside the limit of 1 to {MAX_PIXELS:,} "
             "pixels; shrink or tile it"
+        )
+    if max(height, width) > MAX_SIDE:
+        raise InputError(
+            f"the image is {width:,} x {height:,}, past the limit of {MAX_SIDE:,} pixels on a "
+            "side; shrink or tile it"
         )
 
 

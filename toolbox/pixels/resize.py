@@ -6,6 +6,7 @@ run on the maps' own device. The other two rules are those libraries' own, and r
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -49,10 +50,20 @@ def resize(levels: Array, shape: tuple[int, int], protocol: Protocol) -> Array:
 
 def _library_resize(image: Levels, shape: tuple[int, int], protocol: Protocol) -> Levels:
     if protocol.resize == "pillow":
-        return np.asarray(Image.fromarray(image).resize(shape[::-1], Image.Resampling.BILINEAR))
-    import cv2
-
+        return _pillow_resize(image, *shape)
     return cv2.resize(image, shape[::-1], interpolation=cv2.INTER_LINEAR)
+
+
+def _pillow_resize(image: Levels, height: int, width: int) -> Levels:
+    """The width first, then the height, as Pillow did before version 13.
+
+    Pillow rounds after each axis, so the order matters. One call for each axis fixes it.
+    """
+    # Pillow 10 cannot resize 16-bit images, so they pass through 32 bits.
+    picture = Image.fromarray(image if image.itemsize == 1 else image.astype(np.int32))
+    for size in (width, picture.height), (width, height):
+        picture = picture.resize(size, Image.Resampling.BILINEAR)
+    return np.asarray(picture).astype(image.dtype, copy=False)
 
 
 def _unrounded(levels: Array, shape: tuple[int, int], protocol: Protocol) -> Array:
@@ -76,7 +87,7 @@ def imresize(images: Array, shape: tuple[int, int]) -> Array:
         starts, weights = _band(old, new)
         weights, reach = beside(weights, images), weights.shape[1]
         size = [new if index == axis else length for index, length in enumerate(images.shape)]
-        resized = xp.empty(size, dtype=images.dtype, device=images.device)
+        resized = images.new_empty(size) if is_tensor(images) else np.empty(size, images.dtype)
         for first, start in zip(range(0, new, BLOCK), starts, strict=True):
             lines, sources = slice(first, first + BLOCK), slice(start, start + reach)
             if axis == 1:
