@@ -9,6 +9,7 @@ from scipy import ndimage
 import toolbox
 from toolbox.pixels import numpy_kernels, numpy_weighted, torch_batches, torch_kernels, weights
 from toolbox.pixels.backends import Backend
+from toolbox.pixels.boxes import bounds
 from toolbox.pixels.labels import count_labels
 from toolbox.pixels.levels import anchors, extremes, map_levels, mask_foreground
 from toolbox.pixels.resize import imresize, resize
@@ -67,6 +68,14 @@ def test_the_sparse_search_gives_the_transforms_distances():
     found = numpy_weighted._squared_distances_at(mask, rows, columns)
     expected = np.rint(ndimage.distance_transform_edt(1 - mask).ravel() ** 2)
     np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2) for d in (found, expected)))
+
+
+def test_bounds_of_narrow_images():
+    """OpenCV 4.9's boundingRect fails on some of these."""
+    random = np.random.default_rng(0)
+    for _ in range(2000):
+        image = (random.random(random.integers(1, 9, 2)) < 0.1).view(np.uint8)
+        assert bounds(image) == next(iter(ndimage.find_objects(image)), None)
 
 
 def test_the_weight_is_2_beyond_the_reach():

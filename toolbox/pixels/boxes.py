@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import cv2
-
 from toolbox.pixels.arrays import Levels
 
 
@@ -47,9 +45,14 @@ class Box(NamedTuple):
 
     def shrunk_to(self, content: Levels) -> "Box | None":
         """The bounds of the non-zero pixels of `content`, an image of this box."""
-        x, y, width, height = cv2.boundingRect(content)
-        x, y = x + self.columns.start, y + self.rows.start
-        return Box.of(y, y + height, x, x + width) if width else None
+        # OpenCV's boundingRect is no faster, and in version 4.9 it is wrong on narrow arrays.
+        rows = content.max(axis=1).nonzero()[0]
+        if not len(rows):
+            return None
+        top, bottom = int(rows[0]), int(rows[-1]) + 1
+        columns = content[top:bottom].max(axis=0).nonzero()[0]
+        y, x = self.rows.start, self.columns.start
+        return Box.of(y + top, y + bottom, x + int(columns[0]), x + int(columns[-1]) + 1)
 
 
 def tiles(shape: tuple[int, ...], size: int) -> Iterator[Box]:
