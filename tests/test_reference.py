@@ -6,7 +6,11 @@ from helpers import pairs
 from hypothesis import given
 from scipy import ndimage
 
+import toolbox
 from toolbox import reference
+from toolbox.checks import by_reference, parity
+from toolbox.inputs.layout import Location
+from toolbox.inputs.pairing import pair_up
 
 
 @given(pairs())
@@ -36,3 +40,25 @@ def test_an_adaptive_threshold_on_a_level_is_that_level():
     for nudge in (-1e-15, 0, 1e-15):
         p[0, 4] = 0.1 + nudge
         assert reference.adaptive_threshold(p) == p[0, 7]
+
+
+def assert_the_reference_gives(suite, runs):
+    location = Location(str(suite.root / "gt"), str(suite.root / "pred"), "method/dataset")
+    plan = pair_up(location, toolbox.PROTOCOLS[suite.protocol], datasets=[runs[0].dataset])
+    for run in runs:
+        (gaps,) = by_reference.gaps_to_reference(plan, run, suite.protocol, 1e-9)
+        assert {"s_measure", "mae", "recall curve"} <= {gap.name for gap in gaps}
+        assert [gap for gap in gaps if not gap.passes] == []
+
+
+def test_the_reference_gives_octaves_results():
+    suites = [one for one in parity.bundled_suites() if one.written_by == "Octave"]
+    assert {suite.protocol for suite in suites} == set(by_reference.COVERED)
+    for suite in suites:
+        assert_the_reference_gives(suite, suite.expected[:1])
+
+
+def test_the_reference_gives_the_files_that_matlab_saved(real):
+    for suite in parity.real_suites(real):
+        for run in suite.expected[:1] if suite.protocol == "sal-eval" else suite.expected:
+            assert_the_reference_gives(suite, [run])

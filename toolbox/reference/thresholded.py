@@ -135,7 +135,11 @@ max_kappa = _over_thresholds(np.max, kappa)
 
 def auc(p: Map, g: Binary) -> float:
     """The area under the ROC curve of the map `p` against the mask `g`, with no corners added."""
-    x, y = curve(fpr, p, g), curve(recall, p, g)
+    return area_under(curve(fpr, p, g), curve(recall, p, g))
+
+
+def area_under(x: Map, y: Map) -> float:
+    """The trapezoids under the points (`x`, `y`), where `x` falls as the threshold rises."""
     return float(((x[:-1] - x[1:]) * (y[:-1] + y[1:]) / 2).sum())
 
 
