@@ -9,6 +9,7 @@ from toolbox.cli.console import log
 from toolbox.results.collection import Collection, collect, find_files
 from toolbox.results.native import PER_IMAGE_FILE
 from toolbox.results.writing import Content, check_not_input, write_files
+from toolbox.views import tables
 
 
 def collect_from(options: Namespace, per_image: bool = False) -> Collection:
@@ -19,6 +20,19 @@ def collect_from(options: Namespace, per_image: bool = False) -> Collection:
         names=dict(options.rename),
         mix_protocols=options.mix_protocols,
         per_image=per_image,
+    )
+
+
+def table_options(options: Namespace) -> tables.Options:
+    """From the options of `add_content`."""
+    return tables.Options(
+        metrics=options.metrics,
+        preset=options.preset,
+        digits=options.digits,
+        about=options.about,
+        top=options.top,
+        sort=options.sort,
+        video_means=options.video_means,
     )
 
 

@@ -1,9 +1,27 @@
 """Make any name safe to show, in each kind of output."""
 
+import html
 import re
 import unicodedata
 from collections.abc import Sequence
 
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+_MATHEMATICS = {
+    **{html.unescape(f"&{name};"): "\\" + name for name in _GREEK.split()},
+    "†": r"^\dagger",
+    "‡": r"^\ddagger",
+    "±": r"\pm",
+    "≤": r"\leq",
+    "≥": r"\geq",
+    "≈": r"\approx",
+    "→": r"\rightarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "\N{MINUS SIGN}": "-",
+}
 _LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -17,6 +35,10 @@ _LATEX = {
     "`": r"\textasciigrave{}",
     "'": r"\textquotesingle{}",
     '"': r'\texttt{"}',
+    # pdfLaTeX stops at these, and they are common in the names of ablations.
+    **dict.fromkeys("✓✔☑√", r"\checkmark{}"),
+    **dict.fromkeys("✗✘✕✖×", r"$\times$"),
+    **{sign: f"${source}$" for sign, source in _MATHEMATICS.items()},
 }
 
 
@@ -33,6 +55,11 @@ def printable(text: str) -> str:
 def latex(text: str) -> str:
     escaped = printable(text).translate(str.maketrans(_LATEX))
     return re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # -- and ,, are ligatures.
+
+
+def suits_pdflatex(text: str) -> bool:
+    """Whether it has only Latin letters, dashes, quotes and the signs that `latex` spells out."""
+    return not re.search("[^\x00-\u017f\u2013\u2014\u2018\u2019\u201c\u201d]", latex(text))
 
 
 def markdown(text: str) -> str:

@@ -1,0 +1,21 @@
+"""The paper's table.
+
+`building` makes one `model` of it from collected runs, and `layout` turns that into lines and
+columns. Each format has a writer of its own.
+"""
+
+from toolbox.views.tables.building import Options, build
+from toolbox.views.tables.choosing import PRESETS, columns, heading
+from toolbox.views.tables.model import Table
+from toolbox.views.tables.output import FORMATS, table
+
+__all__ = ["FORMATS", "PRESETS", "Options", "Table", "build", "columns", "heading", "table"]
+
+
+def arrange(runs, metrics, digits):  # type: ignore[no-untyped-def]
+    """The table in the shape that the report's template reads."""
+    from types import SimpleNamespace
+
+    rows = build(runs, Options(metrics, digits=digits)).rows
+    cells = {row.label: (row.cells, row.signature) for row in rows}
+    return SimpleNamespace(datasets=runs.datasets, metrics=metrics, rows=cells)

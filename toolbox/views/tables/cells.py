@@ -1,0 +1,72 @@
+"""The numbers of a table: how a score is printed, and which place it takes."""
+
+import math
+import statistics
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from decimal import ROUND_HALF_UP, Decimal
+
+from toolbox.measures.registry import SEQUENCE_PREFIX
+from toolbox.results.scores import Scores
+from toolbox.views.tables.model import Cell, Column
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a row has in one section: the scores of one run, or of one run for each seed."""
+
+    scores: Sequence[Scores] = ()
+    #: Only entries with equal contests compete for a mark.
+    contest: Hashable = None
+    reported: bool = False
+
+    def cell(self, column: Column) -> Cell:
+        """A mean is given only if every run has the score."""
+        cells = [self._read(scores, column) for scores in self.scores]
+        values = [cell.value for cell in cells if cell.value is not None]
+        if not values or len(values) < len(cells):
+            return Cell()
+        if len(values) == 1:
+            return cells[0]
+        digits = min(cell.digits for cell in cells)
+        deviation = _printed(statistics.stdev(values), digits)
+        return replace(_printed(statistics.fmean(values), digits), deviation=deviation)
+
+    def _read(self, scores: Scores, column: Column) -> Cell:
+        name = column.score
+        if self.reported and name not in scores:
+            # A paper's number is the one that it printed, however that was averaged.
+            name = name.removeprefix(SEQUENCE_PREFIX)
+        if not math.isfinite(value := scores.get(name, math.nan)):
+            return Cell()
+        shift = 2 if column.percent else 0
+        if name not in scores.digits:
+            return _printed(value * 10**shift, column.digits)
+        # A typed 0.8925 rounds up, although the nearest float lies just below it.
+        typed = Decimal(f"{value:.{scores.digits[name]}f}").scaleb(shift)
+        digits = max(0, min(column.digits, scores.digits[name] - shift))
+        return Cell(float(typed), f"{typed.quantize(Decimal(10) ** -digits, ROUND_HALF_UP):f}")
+
+
+def _printed(value: float, digits: int) -> Cell:
+    number = f"{value:.{digits}f}"
+    return Cell(value, number if float(number) else number.lstrip("-"))
+
+
+def ranked(entries: Sequence[Entry], column: Column, top: int) -> list[Cell]:
+    """One column of one block. Places go by the printed numbers, so ties are marked alike.
+
+    The last of a contest takes a place too, but a number without any rival does not.
+    """
+    cells = [entry.cell(column) for entry in entries]
+    contests: dict[Hashable, list[int]] = {}
+    for index, entry in enumerate(entries):
+        if cells[index].number:
+            contests.setdefault(entry.contest, []).append(index)
+    for rivals in contests.values():
+        numbers = {index: float(cells[index].number) for index in rivals}
+        places = sorted(set(numbers.values()), reverse=not column.lower_is_better)[:top]
+        for index, number in numbers.items():
+            if number in places and len(rivals) > 1:
+                cells[index] = replace(cells[index], rank=places.index(number) + 1)
+    return cells
