@@ -7,43 +7,32 @@ from pathlib import Path
 from toolbox.cli.console import log
 from toolbox.cli.saved import collect_from, save_beside
 from toolbox.errors import InputError
-from toolbox.inputs.folders import Folder
-from toolbox.named import select_names
-from toolbox.results.collection import Collection
 from toolbox.results.writing import check_writable
 from toolbox.views import tables
 
 
-def _check_not_images(folder: Path, runs: Collection) -> None:
-    """Among the maps, a PNG figure would be taken for one, or replace one."""
-    sources = [results.source for results in runs.origins.values() if results.source]
-    roots = {Path(source[side]).resolve() for source in sources for side in ("gt", "pred")}
-    if folder.is_dir() and any(map(folder.resolve().is_relative_to, roots)):
-        content = Folder(folder)
-        if content.images and not content.holds_only_figures():
-            raise InputError(f"{folder} holds masks or maps; choose another --out")
-
-
 def run_plot(options: Namespace) -> int:
-    from toolbox.views import figures
+    from toolbox.views.figures import plot
 
-    charts = select_names(options.charts, figures.CHARTS, "chart")
-    runs, out = collect_from(options, per_image="distributions" in charts), Path(options.out)
-    _check_not_images(out, runs)
-    check_writable(out)
-    names = dict(options.rename)
-    files = figures.draw(
-        runs,
-        curve_names=options.curves or (() if charts else None),
-        chart_names=charts,
-        metrics=tables.columns(runs, options.metrics, None) if options.metrics else ["s_measure"],
+    plot(
+        options.results,
+        options.out,
+        curves=options.curves,
+        charts=options.charts,
+        metrics=options.metrics,
         formats=options.formats,
         pooled=options.pooled,
         width=options.width,
-        emphasise=names.get(options.emphasise, options.emphasise),
-        colours={names.get(method, method): colour for method, colour in options.colour},
+        columns=options.columns,
+        xlim=options.xlim,
+        ylim=options.ylim,
+        emphasise=options.emphasise,
+        colours=dict(options.colour),
+        methods=options.methods,
+        datasets=options.datasets,
+        names=dict(options.rename),
+        mix_protocols=options.mix_protocols,
     )
-    save_beside(out, files, options.results)
     return 0
 
 

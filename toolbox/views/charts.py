@@ -1,105 +1,85 @@
 """Figures of scores: bars, distributions over images, E against S, and the confusion matrix."""
 
-from collections.abc import Mapping
-
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from toolbox.results.collection import Collection
+from toolbox.results.native import Run
 from toolbox.results.segmentation import SegmentationScores
-from toolbox.views import page
-from toolbox.views.styles import Style
+from toolbox.views import page, traces
 from toolbox.views.tables import heading
 
-#: Up to this many classes, each cell of the confusion matrix shows its number; and up to the
-#: second, each class its name.
-NUMBERED_CLASSES, NAMED_CLASSES = 20, 50
+#: Up to this many classes, each cell of the confusion matrix shows its number.
+NUMBERED_CLASSES = 20
+#: The confusion matrix names at most this many classes.
+NAMED_CLASSES = 50
+DECIMALS = 3
 
 
-def _few_ticks(axes: Axes) -> None:
-    wide = axes.get_window_extent().width / axes.figure.dpi > 1.5
-    axes.xaxis.set_major_locator(MaxNLocator(6 if wide else 2, steps=[1, 2, 5]))
-
-
-def bars(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:
-    sheet, panels = page.panels(
-        runs.datasets, width, row_labels=list(map(runs.label, runs.methods))
-    )
+def bars(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
+    """One bar for each method, from 0 to its score."""
+    labels = list(map(runs.label, runs.methods))
+    figure, panels = sheet.panels(runs.datasets, heading(score), row_labels=labels)
     for axes, dataset in zip(panels, runs.datasets, strict=True):
-        values = {
-            m: run.scores[score]
-            for m, run in runs.on(dataset).items()
-            if np.isfinite(run.scores.get(score, np.nan))
-        }
-        rows = [runs.methods.index(method) for method in values]
-        drawn = axes.barh(rows, list(values.values()), 0.7, color=[looks[m].colour for m in values])
-        axes.bar_label(drawn, fmt="%.3f", padding=1.5, fontsize=page.FONT_SIZE - 1)
-        # Bars start at 0, and the longest leaves room for its number.
-        room = axes.get_position().width * width
-        longest = max(values.values(), default=0) or 1
-        axes.set_xlim(0, longest * room / (room - page.text_width(f"{longest:.3f}") - 0.03))
-        _few_ticks(axes)
-        axes.set_xlabel(heading(score))
+        shown = {m: run.scores for m, run in runs.on(dataset).items() if has_scores(run, score)}
+        drawn = axes.barh(
+            [runs.methods.index(method) for method in shown],
+            [scores[score] for scores in shown.values()],
+            height=0.7,
+            color=[sheet.looks[method].colour for method in shown],
+        )
+        numbers = [
+            f"{scores[score]:.{min(DECIMALS, scores.digits.get(score, DECIMALS))}f}"
+            for scores in shown.values()
+        ]
+        axes.bar_label(drawn, numbers, padding=1.5, fontsize=page.FONT_SIZE - 1)
+        axes.margins(x=0.25)  # Room for the numbers.
         axes.spines[["top", "right"]].set_visible(False)
-    return sheet
+    return figure
 
 
-def distributions(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:
-    """Per method: the range, the middle 90% and 50% of the images, and the median."""
-    sheet, panels = page.panels(
-        runs.datasets, width, row_labels=list(map(runs.label, runs.methods))
-    )
+def has_scores(run: Run, *scores: str) -> bool:
+    return all(np.isfinite(run.scores.get(score, np.nan)) for score in scores)
+
+
+def distributions(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
+    """For each method: the range, the middle 90% and 50% of the images, and the median."""
+    labels = list(map(runs.label, runs.methods))
+    figure, panels = sheet.panels(runs.datasets, f"{heading(score)} per image", row_labels=labels)
     for axes, dataset in zip(panels, runs.datasets, strict=True):
-        values = {
-            method: run.per_image.scores[score]
-            for method, run in runs.on(dataset).items()
-            if run.per_image and score in run.per_image.scores
-        }
-        if values:
-            rows = [runs.methods.index(method) for method in values]
-            shares = [0, 0.05, 0.25, 0.5, 0.75, 0.95, 1]
-            marks = np.array([np.nanquantile(one, shares) for one in values.values()]).T
-            colours = [looks[method].colour for method in values]
-            for level, thickness in enumerate([0.5, 2, 6]):
-                axes.hlines(rows, marks[level], marks[-1 - level], colours, linewidth=thickness)
-            axes.plot(marks[3], rows, "o", ms=2.6, mfc="white", mec="black", mew=0.4)
-        _few_ticks(axes)
-        axes.set_xlabel(f"{heading(score)} per image")
+        if spreads := traces.spreads(runs.on(dataset), score):
+            rows = [runs.methods.index(method) for method in spreads]
+            colours = [sheet.looks[method].colour for method in spreads]
+            ranges = np.array([one.ranges for one in spreads.values()]).transpose(1, 2, 0)
+            for (lows, highs), thickness in zip(ranges, [0.5, 2, 6], strict=True):
+                axes.hlines(rows, lows, highs, colours, linewidth=thickness)
+            medians = [one.median for one in spreads.values()]
+            axes.plot(medians, rows, "o", ms=2.6, mfc="white", mec="black", mew=0.4)
         axes.grid(axis="x")
-    return sheet
+    return figure
 
 
-def e_against_s(runs: Collection, score: str, looks: Mapping[str, Style], width: float) -> Figure:
+def e_against_s(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """Points are numbered, since a marker without its dashes may not tell two methods apart."""
-    numbers = {method: number for number, method in enumerate(runs.methods, 1)}
-    legend = {
-        f"{number}. {runs.label(method)}": looks[method] for method, number in numbers.items()
-    }
-    sheet, panels = page.panels(runs.datasets, width, legend=legend, long_ticks=True)
-    for axes, dataset in zip(panels, runs.datasets, strict=True):
-        for method, run in runs.on(dataset).items():
-            if {"s_measure", score} <= run.scores.keys():
-                style = looks[method].line()
-                style["markersize"] *= 1.5
-                point = run.scores.s_measure, run.scores[score]
-                axes.plot(*point, **style)
-                axes.annotate(
-                    str(numbers[method]),
-                    point,
-                    (3, 1),
-                    textcoords="offset points",
-                    size=5.5,
-                    zorder=5,
-                )
-        axes.set(xlabel=heading("s_measure"), ylabel=heading(score))
+    shown = {key: run for key, run in runs.runs.items() if has_scores(run, "s_measure", score)}
+    methods = dict.fromkeys(method for method, _ in shown)
+    numbers = {method: number for number, method in enumerate(methods, 1)}
+    legend = {f"{numbers[m]}. {runs.label(m)}": sheet.looks[m] for m in methods}
+    figure, panels = sheet.panels(
+        runs.datasets, heading("s_measure"), heading(score), legend=legend
+    )
+    for (method, dataset), run in shown.items():
+        axes, style = panels[runs.datasets.index(dataset)], sheet.looks[method].line()
+        style["markersize"] *= 1.6
+        point = run.scores.s_measure, run.scores[score]
+        axes.plot(*point, **style)
+        axes.annotate(
+            str(numbers[method]), point, (3, 1), textcoords="offset points", size=5.5, zorder=5
+        )
+    for axes in panels:
         axes.margins(0.12)
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5]))
-        axes.ticklabel_format(useOffset=False)
         axes.grid()
-    return sheet
+    return figure
 
 
 def confusion(scores: SegmentationScores) -> Figure:

@@ -12,7 +12,7 @@ from toolbox.jobs import headers, resources, workers
 from toolbox.measures import registry
 from toolbox.results import bootstrap
 from toolbox.results.collection import Collection
-from toolbox.views import curves, examples, figures, summaries, tables, text
+from toolbox.views import examples, figures, summaries, tables, text
 
 log = logging.getLogger("toolbox")
 
@@ -41,9 +41,7 @@ def report(runs: Collection, metrics: list[str], digits: int, worst: int, seed: 
         name for run in runs.runs.values() if run.per_image for name in run.per_image.scores
     ]
     key_scores = [name for name in KEY_SCORES if name in per_image] or per_image[:1]
-    has_curves = any(
-        curves.has_curve(r, k) for r in runs.runs.values() for k in curves.KINDS.values()
-    )
+    has_curves = any(r.curves for r in runs.runs.values())
     drawn = {}
     if has_curves or key_scores:
         drawn = figures.draw(

@@ -11,6 +11,14 @@ from toolbox.cli.options.shared import (
 from toolbox.cli.options.tables import add_columns
 
 
+def _limits(text: str) -> tuple[float, float]:
+    try:
+        low, high = map(float, text.split(","))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not two numbers such as 0.6,1") from None
+    return low, high
+
+
 def add_plot(command: argparse.ArgumentParser) -> None:
     add_saved(command)
     add_out(command, "figures")
@@ -32,6 +40,14 @@ def add_plot(command: argparse.ArgumentParser) -> None:
         help="default: pdf,svg,png",
     )
     add("--width", help="column (3.25 in), page (6.875 in), or inches")
+    add("--columns", type=int, metavar="N", help="panels in a row; default: all, if they fit")
+    for axis in "xy":
+        add(
+            f"--{axis}lim",
+            type=_limits,
+            metavar="LOW,HIGH",
+            help=f"the curves' {axis} axis; default: where the methods differ",
+        )
     add("--emphasise", "--emphasize", metavar="METHOD", help="draw it thick, black and on top")
     add(
         "--colour",
