@@ -2,7 +2,9 @@
 
 import os
 import struct
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -11,6 +13,7 @@ from helpers import MAIN, assert_same, demo_pairs, evaluate, folders, run, save,
 from PIL import Image, ImageFile, PngImagePlugin
 
 import toolbox
+from toolbox.inputs import decoding, png
 
 PAIRS = demo_pairs(count=3)
 
@@ -50,7 +53,9 @@ def same(levels):
 VARIANTS = {
     "RGB": ("png", as_mode("RGB"), {}),
     "RGBA": ("png", as_mode("RGBA"), {}),
-    "grey with alpha": ("png", lambda a: np.dstack([a, a[::-1]]), {}),
+    "grey with opaque alpha": ("png", as_mode("LA"), {}),
+    "grey repeated in alpha": ("png", lambda a: np.dstack([a, a]), {}),
+    "transparent black": ("png", same, {"transparency": 0}),
     "palette": ("png", shuffled_palette, {}),
     "palette with transparency": ("png", shuffled_palette, {"transparency": bytes(range(256))}),
     "16-bit": ("png", lambda a: a * np.uint16(257), {}),
@@ -63,6 +68,7 @@ VARIANTS = {
     "WebP": ("webp", same, {"lossless": True}),
     "GIF": ("gif", same, {}),
     "PGM": ("pgm", same, {}),
+    "PPM": ("ppm", as_mode("RGB"), {}),
     "float64 npy": ("npy", lambda a: a / 255, {}),
     "float16 npy with batch axes": ("npy", lambda a: (a / 255).astype(np.float16)[None, None], {}),
     "Fortran int npy": ("npy", lambda a: np.asfortranarray(a.astype(int)), {}),
@@ -97,13 +103,15 @@ def test_jpeg_gives_the_result_of_its_pixels_whatever_its_rotation(tmp_path, mod
     assert_same(evaluate(tmp_path).run().scores, expected)
 
 
-@pytest.mark.parametrize("extension", ["png", "tif"])
-def test_16_bit_colour_keeps_its_low_byte(tmp_path, extension):
+@pytest.mark.parametrize(
+    ("extension", "channels"), [("png", 1), ("png", 3), ("tif", 3), ("pgm", 1), ("ppm", 3)]
+)
+def test_16_bits_keep_their_low_byte(tmp_path, extension, channels):
     levels, mask = PAIRS["0001"]
     deep = levels * np.uint16(3)
     save(tmp_path / "gt/a.png", mask)
     (tmp_path / "pred").mkdir()
-    cv2.imwrite(str(tmp_path / f"pred/a.{extension}"), np.dstack([deep] * 3))
+    cv2.imwrite(str(tmp_path / f"pred/a.{extension}"), np.dstack([deep] * channels))
     assert_same(evaluate(tmp_path).run().scores, toolbox.score(deep, mask))
 
 
@@ -129,6 +137,52 @@ def test_a_1_bit_map_is_black_and_white(tmp_path):
     levels, mask = PAIRS["0001"]
     write_pairs(tmp_path, {"a": (levels > 99, mask)})
     assert_same(evaluate(tmp_path).run().scores, toolbox.score((levels > 99) * 255, mask))
+
+
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 64])
+@pytest.mark.parametrize("mode", ["1", "L"])
+def test_plain_pngs_are_what_pillow_reads(tmp_path, width, mode):
+    noise = np.random.default_rng(0).integers(0, 256, (1500, width), np.uint8)
+    image = Image.fromarray(noise).convert(mode)
+    path = save(tmp_path / "a.png", image)
+    header = png.read_header(path.read_bytes())
+    assert np.array_equal(png.decode_plain(path.read_bytes(), header), image.convert("L"))
+    assert np.array_equal(decoding.read_map("gone.png", path.read_bytes()), image.convert("L"))
+
+
+@pytest.mark.parametrize("mode", ["P", "RGB"])
+def test_a_map_of_black_and_one_colour_is_binary(tmp_path, mode):
+    levels, mask = PAIRS["0001"]
+    labels = Image.fromarray((levels > 99).astype(np.uint8))
+    labels.putpalette([0, 0, 0, 0, 128, 0, 128, 0, 0])
+    write_pairs(tmp_path, {"a": (labels.convert(mode), mask)})
+    found = evaluate(tmp_path, normalize=False).run().scores
+    assert_same(found, toolbox.score(levels > 99, mask, normalize=False))
+
+
+def test_labels_in_a_grey_palette_must_agree_with_their_indices(tmp_path):
+    labels = (PAIRS["0001"][0] // 100).astype(np.uint8)
+    identity = Image.fromarray(labels).convert("P")
+    write_pairs(tmp_path, {"a": (identity, labels)})
+    where = {"gt": tmp_path / "gt", "pred": tmp_path / "pred", "num_classes": 3, "workers": 1}
+    assert toolbox.evaluate_segmentation(**where).miou == 1
+    save(tmp_path / "pred/a.png", shuffled_palette(labels))
+    with pytest.raises(toolbox.InputError, match=r"a\.png: the palette is grey"):
+        toolbox.evaluate_segmentation(**where)
+
+
+def test_overlapping_reads_are_strict_and_leave_pillow_as_it_was(tmp_path, monkeypatch):
+    monkeypatch.setattr(ImageFile, "LOAD_TRUNCATED_IMAGES", True)
+    whole = save(tmp_path / "a.jpg", np.tile(PAIRS["0001"][0], (4, 4))).read_bytes()
+    filters = list(warnings.filters)
+
+    def read(_):
+        with pytest.raises(toolbox.InputError, match="truncated"):
+            decoding.read_map("a.jpg", whole[: len(whole) // 2])
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(read, range(200)))
+    assert (ImageFile.LOAD_TRUNCATED_IMAGES, warnings.filters) == (True, filters)
 
 
 def test_colour_masks_turn_grey_by_matlabs_weights(tmp_path):
@@ -177,6 +231,12 @@ def test_every_bad_file_is_named_with_its_cause(cli, tmp_path, monkeypatch):
         "text.png": (b"<html>404</html>", "not an image"),
         "heat.png": (cv2.applyColorMap(levels, cv2.COLORMAP_JET), "colour"),
         "alpha.png": (np.dstack([mask * 0, levels]), "alpha"),
+        "cutout.png": (np.dstack([levels[::-1], levels]), "cut-out"),
+        "cutout2.png": (np.dstack([np.where(mask, levels[::-1], 0)] * 3 + [mask]), "cut-out"),
+        "labels.png": (np.dstack([mask, mask[::-1], mask * 0]), "holds labels"),
+        "double.tif": (cv2.imencode(".tif", levels / 255)[1].tobytes(), "is a float64 TIFF"),
+        "zipped.png": (b"PK\3\4" + bytes(40), "is a zip archive; unpack"),
+        "pointer.png": (b"version https://git-lfs.github.com/spec/v1", "git lfs pull"),
         "nan.npy": (np.where(mask > 0, np.nan, 0), "NaN"),
         "logits.tif": (levels / np.float32(20) - 6, "sigmoid"),
         "pickled.npy": (np.array([RunsCode()]), "pickled"),
@@ -206,10 +266,10 @@ def test_every_bad_file_is_named_with_its_cause(cli, tmp_path, monkeypatch):
 @pytest.mark.parametrize("side", [30_000, 10_000])
 def test_a_huge_image_is_refused_from_its_header_under_a_memory_cap(tmp_path, side):
     resource = pytest.importorskip("resource")
-    png = bytearray(save(write_pairs(tmp_path) / "pred/0002.png", PAIRS["0002"][0]).read_bytes())
-    png[16:24] = struct.pack(">II", side, side)
-    png[29:33] = struct.pack(">I", zlib.crc32(png[12:29]))
-    (tmp_path / "pred/0002.png").write_bytes(png)
+    data = bytearray(save(write_pairs(tmp_path) / "pred/0002.png", PAIRS["0002"][0]).read_bytes())
+    data[16:24] = struct.pack(">II", side, side)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    (tmp_path / "pred/0002.png").write_bytes(data)
     done = run(
         *MAIN,
         "eval",
