@@ -1,14 +1,14 @@
 """`export`."""
 
 from argparse import Namespace
-from pathlib import Path
 
-from toolbox.cli.saved import save_beside
-from toolbox.results import legacy
-from toolbox.results.native import load_results
+from toolbox.cli.console import log
+from toolbox.results.exporting import export
 
 
 def run_export(options: Namespace) -> int:
-    files = legacy.codtoolbox_files(load_results(options.results, per_image=False))
-    save_beside(Path(options.out), files, [options.results])
+    names = [
+        path.relative_to(options.out).as_posix() for path in export(options.results, options.out)
+    ]
+    log.info(f"wrote {', '.join(names)} in {options.out}")
     return 0

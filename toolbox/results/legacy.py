@@ -1,213 +1,186 @@
-"""Result files of CODToolbox, PraNet and sal_eval_toolbox. Their curves run from 1 down to 0."""
+"""Result files of CODToolbox, PraNet, Inf-Net, sal_eval_toolbox and their copies.
 
-import dataclasses
-import io
+The scripts were changed from paper to paper, so any score may be absent, and the names in a file
+only suggest its protocol. Their curves run from threshold 1 down to 0.
+"""
+
 import json
+import logging
+import math
 import re
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from toolbox.errors import InputError
+from toolbox.errors import InputError, listing
 from toolbox.measures.scaling import thresholds
 from toolbox.named import Curves, Named
+from toolbox.pixels.arrays import Floats
 from toolbox.protocols import PROTOCOLS, Protocol
+from toolbox.results import legacy_text
 from toolbox.results.native import Results, Run, reading
+from toolbox.results.printed import OVERSHOOT, printed_scores
 from toolbox.results.scores import PerImage, Scores
-from toolbox.results.writing import Content
+from toolbox.results.spellings import CURVE_VARIABLES, scores_by_spelling
+from toolbox.results.typed_csv import plain_heading
 
-#: CODToolbox's variables, in the order in which it saves them, with our name for each.
-CODTOOLBOX = {
-    "Sm": "s_measure",
-    "wFm": "weighted_f",
-    "mae": "mae",
-    "column_Pr": "precision",
-    "column_Rec": "recall",
-    "column_F": "f",
-    "adpFm": "adaptive_f",
-    "meanFm": "mean_f",
-    "maxFm": "max_f",
-    "column_E": "e",
-    "adpEm": "adaptive_e",
-    "meanEm": "mean_e",
-    "maxEm": "max_e",
-}
-#: The keys of its `_result.txt`, in order.
-CODTOOLBOX_TEXT = (
-    "Smeasure",
-    "wFmeasure",
-    "MAE",
-    "adpEm",
-    "meanEm",
-    "maxEm",
-    "adpFm",
-    "meanFm",
-    "maxFm",
-)
-VARIABLES = {
-    **CODTOOLBOX,
-    "Smeasure": "s_measure",
-    "wFmeasure": "weighted_f",
-    # PraNet
-    "column_Dic": "dice",
-    "column_IoU": "iou",
-    "column_Sen": "recall",
-    "column_Spe": "specificity",
-    "meanDic": "mean_dice",
-    "maxDic": "max_dice",
-    "maxDice": "max_dice",
-    "meanIoU": "mean_iou",
-    "maxIoU": "max_iou",
-    "meanSen": "mean_sensitivity",
-    "maxSen": "max_sensitivity",
-    "meanSpe": "mean_specificity",
-    "maxSpe": "max_specificity",
-    # sal_eval_toolbox
-    "MAE": "mae",
-    "S_measure": "s_measure",
-    "AUC": "auc",
-    "MaxFmeasure": "max_f",
-    "Pre": "precision",
-    "Recall": "recall",
-    "FPR": "fpr",
-    "IoU": "iou",
-    "Fmeasure_Curve": "f",
-    # Per-image curves of the reference results
-    "Pr": "precision",
-    "Rec": "recall",
-    "F": "f",
-    "E": "e",
-}
-CURVES = {"precision", "recall", "f", "e", "fpr", "dice", "iou", "specificity"}
+log = logging.getLogger("toolbox")
+
 #: sal_eval_toolbox keeps these three in one variable, `mean_Fmeasure`.
 ADAPTIVE = ("adaptive_precision", "adaptive_recall", "adaptive_f")
-#: Each protocol with variables that, together, only its tool writes.
-FINGERPRINTS = {
-    "pranet": {"Sm", "meanDic"},
-    "codtoolbox": {"adpFm", "adpEm"},
-    "sal-eval": {"Pre", "Recall", "mean_Fmeasure"},
-}
+#: Only sal_eval_toolbox writes all of these.
+SAL_EVAL_VARIABLES = {"Pre", "Recall", "mean_Fmeasure"}
+#: CODToolbox and every copy of it write some of these.
+CODTOOLBOX_VARIABLES = re.compile(r"Sm|Smeasure|column_\w+|(adp|mean|max)(Fm|Em|Dic)")
 #: An export holds this as well if the other variables would misrepresent it.
 OWN_VARIABLE = "sod_toolbox"
+LINES_SHOWN, CHARACTERS_SHOWN = 20, 80
 
-_LINE = re.compile(r"\(Dataset:(.*?); Model:(.*)\)(.*)")
-_ENTRY = re.compile(r"(\w+):\s*(NaN|\d+\.(\d+))")
+
+class ForeignFileError(InputError):
+    """A file in a format that is not read."""
+
+    def __init__(self, path: Path, what: str = "is another program's file") -> None:
+        super().__init__(
+            f"{path} {what}, and this format is not read. Evaluate the maps with `eval`, or type "
+            "the numbers into a CSV file of reported rows: method,dataset,s_measure,mae,..."
+        )
+
+
+def recognise(scores: Collection[str]) -> Protocol:
+    """The likely protocol of a copy of CODToolbox, from the scores that it computes."""
+    if not {"mean_dice", "max_dice"}.intersection(scores):
+        return PROTOCOLS["codtoolbox"]
+    # Inf-Net added Dice to CODToolbox. PraNet then added IoU and weighted F, and changed E.
+    as_pranet = {"mean_iou", "max_iou", "weighted_f"}.intersection(scores)
+    as_inf_net = {"adaptive_e", "mean_specificity"}.intersection(scores)
+    return Protocol(beta2=1) if as_inf_net and not as_pranet else PROTOCOLS["pranet"]
 
 
 def read_mat(path: Path) -> Results:
     """One run. The method is the file's name, and the data set its folder's."""
     from scipy.io import loadmat
 
-    with reading(path, "a MATLAB file of version 7 or earlier"), path.open("rb") as stream:
-        variables = loadmat(stream)
+    with reading(path, "a MATLAB file"), path.open("rb") as stream:
+        variables = {n: v for n, v in loadmat(stream).items() if isinstance(v, np.ndarray)}
+    is_sal_eval = variables.keys() >= SAL_EVAL_VARIABLES
+    if not is_sal_eval and not any(map(CODTOOLBOX_VARIABLES.fullmatch, variables)):
+        raise ForeignFileError(path)
+    with reading(path, "a result of a MATLAB tool"):
         own = json.loads(variables[OWN_VARIABLE][0]) if OWN_VARIABLE in variables else {}
-        protocol = Protocol(**own["protocol"]) if own else _recognise(set(variables))
-        values, curves = _translate(variables, "", protocol)
-        image_values, image_curves = _translate(variables, "_image", protocol)
-        lengths = set(map(len, [*image_values.values(), *image_curves.values()]))
-        if len(lengths) > 1:
-            raise ValueError("its variables disagree on the number of images")
-        count = max(lengths, default=0)
+        numeric = {n: v.astype(np.float64) for n, v in variables.items() if v.dtype.kind in "fiu"}
+        values = {name: value.item() for name, value in _scores(numeric, "").items()}
+        curves = {name: curve.ravel()[::-1] for name, curve in _curves(numeric, "").items()}
+        if own:
+            protocol = Protocol(**own["protocol"])
+        else:
+            computed = [name for name, value in values.items() if value]
+            protocol = PROTOCOLS["sal-eval"] if is_sal_eval else recognise(computed)
+            protocol = replace(protocol, thresholds=_curve_length(curves) or protocol.thresholds)
+        per_image, count = _per_image(numeric, protocol)
         scores = Scores(
-            {name: float(value.item()) for name, value in values.items()},
+            values,
             signature=protocol.signature,
-            images=own.get("images", count or None),
-            curves=Curves(
-                {"threshold": thresholds(protocol)} | {name: c for name, (c,) in curves.items()}
-            ),
+            images=own.get("images", count),
+            curves=Curves({"threshold": thresholds(protocol), **curves}),
             notes=own.get("notes", {}),
-            # The files name no images: their rows follow the file names, sorted as text.
-            per_image=PerImage([], Named(image_values), Curves(image_curves)) if count else None,
+            per_image=per_image,
         )
+    # MATLAB adds no .mat to a name that has a dot, such as Net_v1.5.
+    method = path.stem if path.suffix.lower() == ".mat" else path.name
     dataset = path.absolute().parent.name.removesuffix("-mat")
-    return Results(protocol, [Run(path.stem, dataset, scores)])
+    return Results(protocol, [Run(method, dataset, scores)])
 
 
-def _recognise(names: set[str]) -> Protocol:
-    for protocol, fingerprint in FINGERPRINTS.items():
-        if fingerprint <= names:
-            return PROTOCOLS[protocol]
-    raise InputError(
-        "it is not a result of CODToolbox, PraNet or sal_eval_toolbox: it has none of their "
-        "variables. Name a file that one of them saved"
-    )
+def _scores(variables: Mapping[str, Floats], suffix: str) -> dict[str, Floats]:
+    """The data set's scores, or with the suffix `_image` those of each image."""
+    names, found = scores_by_spelling(), {}
+    for variable, array in variables.items():
+        name = names.get(plain_heading(variable.removesuffix(suffix)))
+        # Some copies also save each image's values under a score's name, or a counter as `s`.
+        is_wanted = variable.endswith(suffix) if suffix else array.size == 1
+        if variable == "mean_Fmeasure" + suffix and array.size > 1:
+            found.update(zip(ADAPTIVE, array.reshape(-1, 3).T, strict=True))
+        elif name and is_wanted and len(variable) > 1:
+            found[name] = array.ravel()
+    return found
 
 
-def _translate(
-    variables: dict[str, Any], suffix: str, protocol: Protocol
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    values, curves = {}, {}
-    for theirs, ours in VARIABLES.items():
-        if theirs + suffix in variables:
-            array = np.asarray(variables[theirs + suffix], np.float64)
-            if ours not in CURVES:
-                values[ours] = array.ravel()
-            elif protocol.thresholds in array.shape:
-                curves[ours] = array.reshape(-1, protocol.thresholds)[:, ::-1]
-            else:
-                raise ValueError(f"{theirs + suffix} does not have {protocol.thresholds} points")
-    if "mean_Fmeasure" + suffix in variables:
-        columns = variables["mean_Fmeasure" + suffix].reshape(-1, 3).T
-        values.update(zip(ADAPTIVE, columns, strict=True))
-    return values, curves
+def _curves(variables: Mapping[str, Floats], suffix: str) -> dict[str, Floats]:
+    found = {}
+    for variable, name in CURVE_VARIABLES.items():
+        array = variables.get(variable + suffix)
+        if array is not None and (suffix or max(array.shape) == array.size > 1):
+            if (array > OVERSHOOT).any() and name != "e":
+                raise ValueError(f"{variable + suffix} does not lie from 0 to 1")
+            found[name] = array
+    return found
+
+
+def _curve_length(curves: Mapping[str, Floats]) -> int:
+    lengths = set(map(len, curves.values()))
+    if len(lengths) > 1:
+        raise ValueError("its curves disagree on the number of thresholds")
+    return max(lengths, default=0)
+
+
+def _per_image(
+    variables: Mapping[str, Floats], protocol: Protocol
+) -> tuple[PerImage | None, int | None]:
+    """The files name no images: their rows follow the file names, sorted as text."""
+    values = _scores(variables, "_image")
+    curves = {
+        name: array.reshape(-1, protocol.thresholds)[:, ::-1]
+        for name, array in _curves(variables, "_image").items()
+    }
+    counts = set(map(len, [*values.values(), *curves.values()]))
+    if len(counts) > 1:
+        raise ValueError("its variables disagree on the number of images")
+    return (PerImage([], Named(values), Curves(curves)), counts.pop()) if counts else (None, None)
 
 
 def read_text(path: Path) -> Results:
-    """A `_result.txt`: one run a line, to a few digits."""
+    """A `_result.txt`: one run a record, to a few digits. Lines that are not read are named."""
+    text = decoded(path)
+    records, unclear = legacy_text.scan(text)
+    unclear += [record.line for record in records if not record.entries]
+    records = [record for record in records if record.entries]
+    if not records:
+        raise ForeignFileError(path, "holds no score under a name that is known here")
+    if unclear:
+        _name_lines(path, text, sorted(set(unclear)))
+    numbers = legacy_text.read_numbers(path, records)
+    protocol = recognise({n for some in numbers for n, one in some.items() if one and one.value})
     runs = []
-    with reading(path, "a _result.txt of CODToolbox or PraNet"):
-        lines = [
-            (match[1], match[2], _ENTRY.findall(match[3]))
-            for match in _LINE.finditer(path.read_text(encoding="utf-8-sig"))
-        ]
-        if not lines:
-            raise ValueError("no line starts with (Dataset:...; Model:...)")
-        protocol = _recognise({key for key, _, _ in lines[0][2]})
-        for dataset, method, entries in lines:
-            if len(entries) < len(CODTOOLBOX_TEXT):
-                raise ValueError(f"the line of {method} is cut short")
-            scores = Scores(
-                {VARIABLES[key]: float(number) for key, number, _ in entries},
-                signature=protocol.signature,
-                images=None,
-                curves=Curves({}),
-                notes={},
-                digits={VARIABLES[key]: len(decimals) or 3 for key, _, decimals in entries},
-                per_image=None,
-            )
-            runs.append(Run(method, dataset, scores))
+    for record, some in zip(records, numbers, strict=True):
+        scores = printed_scores({name: one for name, one in some.items() if one}, protocol)
+        undefined = {name: math.nan for name, one in some.items() if not one}
+        runs.append(Run(record.method, _dataset(path, record), scores.with_more(undefined)))
     return Results(protocol, runs)
 
 
-def codtoolbox_files(results: Results) -> dict[str, Content]:
-    """`<dataset>-mat/<method>.mat` and `<dataset>_result.txt`, as CODToolbox lays them out."""
-    from scipy.io import savemat
+def decoded(path: Path) -> str:
+    """MATLAB writes in the computer's own encoding, so bytes that are not UTF-8 are kept."""
+    with reading(path, "text"):
+        return path.read_bytes().decode("utf-8", "surrogateescape")
 
-    files: dict[str, Content] = {}
-    for run in results.runs:
-        if re.search(r"[/\\]", run.method + run.dataset):
-            raise InputError(f"{run.method} on {run.dataset} cannot be a file name; rename it")
-        values: dict[str, Any] = {**run.scores, **{n: c[::-1] for n, c in run.curves.items()}}
-        if lacking := [ours for ours in CODTOOLBOX.values() if ours not in values]:
-            raise InputError(
-                f"{run.method} on {run.dataset} lacks {', '.join(lacking)}, which CODToolbox's "
-                "files hold; evaluate it with the default --metrics"
-            )
-        variables = {theirs: values[ours] for theirs, ours in CODTOOLBOX.items()}
-        if results.protocol != PROTOCOLS["codtoolbox"] or run.coverage:
-            # The text file has no place to say so, and would pass for CODToolbox's own numbers.
-            own = {"images": run.images, "notes": run.notes}
-            variables[OWN_VARIABLE] = json.dumps(
-                {"protocol": dataclasses.asdict(results.protocol), **own}
-            )
-        else:
-            entries = "; ".join(f"{key}:{values[VARIABLES[key]]:.3f}" for key in CODTOOLBOX_TEXT)
-            line = (
-                f"(Dataset:{run.dataset}; Model:{run.method}) {entries.replace(' MAE', 'MAE')}.\n"
-            )
-            name = f"{run.dataset}_result.txt"
-            files[name] = f"{files.get(name, '')!s}{line}"
-        savemat(buffer := io.BytesIO(), variables)
-        files[f"{run.dataset}-mat/{run.method}.mat"] = buffer.getvalue()
-    return files
+
+def _name_lines(path: Path, text: str, numbers: list[int]) -> None:
+    lines = text.split("\n")
+    shown = [f"line {n}: {lines[n - 1].strip()[:CHARACTERS_SHOWN]}" for n in numbers[:LINES_SHOWN]]
+    if more := numbers[LINES_SHOWN:]:
+        shown.append(f"and lines {', '.join(map(str, more))}")
+    log.warning(listing(f"{path}: all or part of these lines is not understood or shown:", shown))
+
+
+def _dataset(path: Path, record: legacy_text.Record) -> str:
+    """Inf-Net scores each class into `<dataset>-<class>_result.txt`, under the data set's name."""
+    of_class = re.match(rf"({re.escape(record.dataset)}-\d)_result", path.name)
+    return of_class[1] if of_class else record.dataset
+
+
+def without_venue(method: str) -> str:
+    """CODToolbox's names of methods start with a year and a venue, as in 2020-CVPR-SINet."""
+    return re.sub(r"^\d{4}-\w+-", "", method)

@@ -17,6 +17,10 @@ from toolbox.results.cells import unguarded
 SEPARATORS = ",;\t"
 
 
+class NoHeaderError(InputError):
+    """No row of the file names the required columns."""
+
+
 @dataclass(frozen=True)
 class Row:
     """One row below the header. `row["method"]` is a cell's text, or "" if it is blank."""
@@ -75,7 +79,7 @@ def _from_header(path: Path, required: Sequence[str]) -> list[tuple[int, list[st
         for position, (_, cells) in enumerate(rows):
             if wanted <= set(map(plain_heading, cells)):
                 return rows[position:]
-    raise InputError(
+    raise NoHeaderError(
         f"{path} has no header row that names {' and '.join(required)}; "
         f"start it with a line such as: {','.join(required)},..."
     )
