@@ -1,6 +1,7 @@
 """Things by name: mappings whose entries are also attributes, and a user's choice of names."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import ItemsView, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -31,6 +32,12 @@ class Named(Mapping[str, T]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._values)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def items(self) -> ItemsView[str, T]:
+        return self._values.items()
+
     def __len__(self) -> int:
         return len(self._values)
 
@@ -52,8 +59,22 @@ class Curves(Named[NDArray[np.float64]]):
         )
 
 
+def counting_order(name: str) -> list[str | int]:
+    """A sort key by which `epoch_2` comes before `epoch_10`, whatever the letter case."""
+    parts = re.split(r"(\d+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def sequence_of(image: str) -> str:
+    """The sequence of a frame, whose name is `sequence/frame`. For a still image, ""."""
+    return image.rpartition("/")[0]
+
+
 def select_names(wanted: str | Sequence[str] | None, known: Sequence[str], kind: str) -> list[str]:
-    """The wanted names in their order, or all. A text that is no name is a list: "A B" or "A,B"."""
+    """The wanted names in their order, or all known ones if `wanted` is None.
+
+    A text that is not itself a known name is read as a list of names: "A B" or "A,B".
+    """
     if wanted is None:
         return list(known)
     chosen = []

@@ -21,7 +21,7 @@ from toolbox.pixels.backends import Backend, choose_backend
 from toolbox.protocols import Protocol, Settings, resolve
 from toolbox.results.native import Results, Run
 from toolbox.results.scores import Scores
-from toolbox.results.tally import Recipe, Tally, mean_over_sequences
+from toolbox.results.tally import Recipe, Tally, summarise
 from toolbox.results.writing import PathLike
 
 log = logging.getLogger("toolbox")
@@ -198,17 +198,9 @@ def _summarise(
     parts: dict[str, Tally], recipe: Recipe, plan: Plan, noted: dict[Note, list[str]]
 ) -> Scores:
     """A data set's scores, from the tallies of its sequences."""
-    whole = Tally(recipe)
-    for part in parts.values():
-        whole.merge(part)
-    scores = whole.scores(plan.names.__getitem__)
+    scores, _ = summarise(parts, plan.names.__getitem__)
     scores.noted = scores.noted.with_images(noted)
-    if "" in parts:
-        return scores
-    sequences = [part.scores() for part in parts.values() if len(part)]
-    scores.noted = dataclasses.replace(scores.noted, sequences=len(sequences))
-    means = mean_over_sequences(sequences, recipe)
-    return scores.with_more({registry.SEQUENCE_PREFIX + name: means[name] for name in means})
+    return scores
 
 
 def _check_mask_scale(run: Run, protocol: Protocol) -> None:

@@ -18,7 +18,10 @@ from toolbox.pixels.backends import Backend
 from toolbox.pixels.levels import foreground
 from toolbox.pixels.resize import resize
 from toolbox.pixels.statistics import Stack
-from toolbox.results.tally import Recipe, Rows, Tally, on_pixels
+from toolbox.results.on_pixels import on_pixels
+from toolbox.results.recipe import Recipe
+from toolbox.results.rows import Rows
+from toolbox.results.tally import Tally
 
 #: A task is large enough to spread the cost of the formulas and of sending its tallies back,
 #: and small enough to bound the memory.
@@ -160,7 +163,7 @@ class Scorer:
     def _rows(self, stacks: list[Stack], recipe: Recipe) -> Rows:
         pending = self.backend.statistics(stacks, recipe.protocol, recipe.weighted)
         from_pixels = on_pixels(stacks, recipe)
-        return Rows(pending.result(), from_pixels, recipe)
+        return Rows.from_kernels(pending.result(), from_pixels, recipe)
 
 
 def _counting_all(recipe: Recipe) -> Recipe:

@@ -1,5 +1,8 @@
-"""What the formulas read: a batch's statistics in terms of the scaled map `p` and the mask."""
+"""What the formulas read: statistics in terms of the scaled map `p` and the mask `g`."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,20 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from toolbox.measures.scaling import first_levels
+from toolbox.measures.counting import (
+    BACKGROUND,
+    FOREGROUND,
+    ImageStatistics,
+)
 from toolbox.named import Curves
 from toolbox.pixels.arrays import Floats, Integers
-from toolbox.pixels.levels import anchors
-from toolbox.pixels.statistics import Statistics
 from toolbox.protocols import Protocol
 
 EPS = 2.0**-52
-BACKGROUND, FOREGROUND = 0, 1
+_TINY = np.finfo(np.float64).tiny
 
 
 def ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
-    """`part / whole`, where 0 / 0 is 0."""
-    return np.asarray(part / (whole + (whole == 0)))
+    """`part / whole`, where 0 / 0 is 0. `whole` is never negative."""
+    quotient: Floats = part / np.maximum(whole, _TINY)
+    return quotient
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,7 @@ class Confusion:
 
     true_positive: Floats
     false_positive: Floats
+    #: The sizes of the mask's two classes. Their last axis has length 1.
     foreground: Floats
     background: Floats
 
@@ -44,6 +51,20 @@ class Confusion:
     def true_negative(self) -> Floats:
         return self.background - self.false_positive
 
+    @property
+    def pixels(self) -> Floats:
+        return self.foreground + self.background
+
+    def apply(self, function: Callable[..., Floats], *others: Confusion) -> Confusion:
+        """The function of each count, and of the same count of the others."""
+        every = self, *others
+        return Confusion(
+            true_positive=function(*[one.true_positive for one in every]),
+            false_positive=function(*[one.false_positive for one in every]),
+            foreground=function(*[one.foreground for one in every]),
+            background=function(*[one.background for one in every]),
+        )
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -55,110 +76,93 @@ class Sample:
     scatter: Floats
 
 
+CountFormula = Callable[[Confusion, Protocol], Floats]
+
+
+class Counts:
+    """The four counts at every threshold, and the formulas on them, each computed once."""
+
+    def __init__(self, confusion: Confusion, protocol: Protocol) -> None:
+        self.confusion, self._protocol = confusion, protocol
+        self._computed: dict[CountFormula, Floats] = {}
+
+    def at(self, thresholds: int | slice, formula: CountFormula) -> Floats:
+        """The formula at the thresholds `CURVE`, `FIXED` or `ADAPTIVE`."""
+        if formula not in self._computed:
+            self._computed[formula] = formula(self.confusion, self._protocol)
+        return self._computed[formula][..., thresholds]
+
+
+def _sample(moments: Integers, zero_level: Integers, span: Integers) -> Sample:
+    """From sums of 1, level and level squared, shaped (pair, group, 3)."""
+    count, total, squares = moments[..., 0], moments[..., 1], moments[..., 2]
+    divisor = np.maximum(count, 1)
+    # Centring on a whole level keeps the cancellation in integers.
+    centre, excess = np.divmod(total, divisor)
+    scatter = (squares - centre * (total + excess)) - excess * excess / divisor
+    return Sample(count, (total - zero_level * count) / (divisor * span), scatter / (span * span))
+
+
 class Batch:
     """Pairs along the first axis."""
 
-    def __init__(self, statistics: Statistics, protocol: Protocol) -> None:
+    def __init__(self, statistics: ImageStatistics, protocol: Protocol) -> None:
         self.statistics, self.protocol = statistics, protocol
-        self.full = statistics.histogram.shape[-1] - 1
-        present = (statistics.histogram[:, BACKGROUND] | statistics.histogram[:, FOREGROUND]) > 0
-        #: The least and the greatest level of each map.
-        self.low, self.high = present.argmax(1), self.full - present[:, ::-1].argmax(1)
-        self.zero_level, self.one_level = anchors(self.low, self.high, self.full, protocol.scaling)
-        self.span = self.one_level - self.zero_level
-        self._class_moments = statistics.moments.sum(axis=1)
-        #: By (pair, class).
-        self.classes = self.sample(self._class_moments)
-        self.background, self.foreground = self.classes.count.T
-        self.pixels = self.background + self.foreground
-
-    def sample(self, moments: Integers) -> Sample:
-        """From sums of 1, level and level squared, shaped (pair, group, 3)."""
-        count, total, squares = moments[..., 0], moments[..., 1], moments[..., 2]
-        zero_level, span, divisor = (
-            self.zero_level[:, None],
-            self.span[:, None],
-            np.maximum(count, 1),
-        )
-        # Centring on a whole level keeps the cancellation in integers.
-        centre, excess = np.divmod(total, divisor)
-        scatter = (squares - centre * (total + excess)) - excess * excess / divisor
-        return Sample(
-            count, (total - zero_level * count) / (divisor * span), scatter / (span * span)
-        )
-
-    def absolute_error(self, zero_level: Integers, one_level: Integers) -> Floats:
-        """The sum of `|p - g|`, for a map that is 0 and 1 at those levels."""
-        on_background, on_foreground = self._class_moments[..., 1].T
-        errors = (on_background - zero_level * self.background) + (
-            one_level * self.foreground - on_foreground
-        )
-        return np.asarray(errors / (one_level - zero_level))
-
-    @cached_property
-    def curve(self) -> Confusion:
-        """At each of the curves' thresholds."""
-        return self._confusion(self._first_levels[:, 0, :-2])
-
-    @cached_property
-    def curve_for_e(self) -> Confusion:
-        strict = self.protocol.strict_e
-        return self._confusion(self._first_levels[:, 1, :-2]) if strict else self.curve
-
-    @property
-    def fixed(self) -> Confusion:
-        return self._confusion(self._first_levels[:, 0, -2:-1])
-
-    @cached_property
-    def adaptive(self) -> Confusion:
-        """At twice the map's mean, capped at 1."""
-        return self._adaptive(strict=False)
-
-    @property
-    def adaptive_for_e(self) -> Confusion:
-        return self._adaptive(strict=True) if self.protocol.strict_e else self.adaptive
-
-    def _adaptive(self, strict: bool) -> Confusion:
-        # In integers: a float mean that falls on a level would decide by its order of summation.
-        doubled = 2 * (self._class_moments[..., 1].sum(axis=1) - self.zero_level * self.pixels)
-        whole, rest = np.divmod(doubled, self.pixels)
-        first = self.zero_level + whole + (strict | (rest > 0))
-        at_cap = self._first_levels[:, int(strict), -1]
-        return self._confusion(np.where(whole >= self.span, at_cap, first)[:, None])
-
-    @cached_property
-    def _first_levels(self) -> Integers:
-        ends = zip(self.zero_level.tolist(), self.one_level.tolist(), strict=True)
-        return np.array(
+        #: How many levels lie between those at which `p` is 0 and 1.
+        self.span = statistics.one_level - statistics.zero_level
+        moments = statistics.moments
+        groups = np.concatenate(
             [
-                first_levels(zero_level, one_level, self.full, self.protocol)
-                for zero_level, one_level in ends
-            ]
+                np.add.reduce(moments, axis=1),
+                moments[:, :, BACKGROUND] + moments[:, :, FOREGROUND],
+                moments[:, :, FOREGROUND],
+            ],
+            axis=1,
+        )
+        every = _sample(groups, statistics.zero_level[:, None], self.span[:, None])
+        #: By (pair, class); by (pair, block of S); and the same for the object alone.
+        self.classes, self.blocks, self.object_in_blocks = (
+            Sample(every.count[:, some], every.mean[:, some], every.scatter[:, some])
+            for some in (slice(0, 2), slice(2, 6), slice(6, 10))
+        )
+        self.background, self.foreground = groups[:, BACKGROUND, 0], groups[:, FOREGROUND, 0]
+        self.pixels = self.background + self.foreground
+        self._level_sums = groups[:, BACKGROUND, 1], groups[:, FOREGROUND, 1]
+        areas = self.classes.count.astype(np.float64)
+        self.counts, self.counts_for_e = (
+            Counts(
+                Confusion(
+                    true_positive=passing[FOREGROUND],
+                    false_positive=passing[BACKGROUND],
+                    foreground=areas[:, FOREGROUND, None],
+                    background=areas[:, BACKGROUND, None],
+                ),
+                protocol,
+            )
+            for passing in (statistics.passing, statistics.passing_for_e)
         )
 
     @cached_property
-    def _at_or_above(self) -> Integers:
-        """Pixels by (pair, class, level), with one level past the end that none reaches."""
-        counts = np.zeros((len(self.zero_level), 2, self.full + 2), np.int64)
-        np.cumsum(self.statistics.histogram[..., ::-1], axis=-1, out=counts[..., -2::-1])
-        return counts
-
-    def _confusion(self, first: Integers) -> Confusion:
-        counts = self._at_or_above
-        cells = first + np.arange(0, counts.size, counts[0].size)[:, None]
-        areas = self.classes.count.astype(np.float64)
-        return Confusion(
-            true_positive=counts.take(cells + counts.shape[-1]).astype(np.float64),
-            false_positive=counts.take(cells).astype(np.float64),
-            foreground=areas[:, FOREGROUND, None],
-            background=areas[:, BACKGROUND, None],
-        )
+    def absolute_error(self) -> Floats:
+        """The sum of `|p - g|` over each image."""
+        statistics = self.statistics
+        zero_level, one_level = statistics.zero_level, statistics.one_level
+        if self.protocol.minmax_mae:
+            varies = statistics.low < statistics.high
+            zero_level = np.where(varies, statistics.low, zero_level)
+            one_level = np.where(varies, statistics.high, one_level)
+        on_background, on_foreground = self._level_sums
+        too_bright = on_background - zero_level * self.background
+        too_dark = one_level * self.foreground - on_foreground
+        return np.asarray((too_bright + too_dark) / (one_level - zero_level))
 
 
 @dataclass(frozen=True)
 class Pool:
-    """A data set taken as one heap of pixels."""
+    """A data set's pixels, summed over its images. Leading axes, if any, are several data sets."""
 
+    protocol: Protocol
+    #: The mean curves.
     curves: Curves
-    absolute_error: float
-    pixels: float
+    counts: Counts
+    absolute_error: Floats

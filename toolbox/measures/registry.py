@@ -11,6 +11,7 @@ from enum import Enum, auto
 from typing import Any, TypeVar
 
 from toolbox.errors import InputError
+from toolbox.notes import Note
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 
@@ -23,6 +24,20 @@ HEADLINE = (
 )
 #: The bounds of a share, and of a distance or a count.
 SHARE, UNBOUNDED = (0.0, 1.0), (0.0, math.inf)
+#: For the families that papers most often print under one word: which kind they mean.
+WHO_PRINTS = {
+    "dice": "Polyp papers that use PraNet's scripts print mean_dice as mDice. Most other medical "
+    "papers print fixed_dice, and papers on skin lesions pooled_fixed_dice",
+    "iou": "Polyp papers that use PraNet's scripts print mean_iou as mIoU. Papers on mirrors and "
+    "glass print fixed_iou, and papers on skin lesions pooled_fixed_iou",
+    "ber": "Papers on shadows print pooled_fixed_ber, and papers on mirrors and glass fixed_ber. "
+    "Both multiply it by 100, and do not stretch the maps (--no-normalize)",
+    "f": "Most papers on salient objects print max_f, but that of BASNet, F3Net and MINet is "
+    "max_f_of_means. The mean F of F3Net and MINet is adaptive_f. Papers on camouflage mostly "
+    "print weighted_f, which is another score",
+    "e": "Papers on camouflage mostly print mean_e, polyp papers max_e, and F3Net and LDF "
+    "adaptive_e",
+}
 
 
 class Reads(Enum):
@@ -68,6 +83,10 @@ class Score:
     #: Whether `default` stands for it. No score on pixels is a default.
     default: bool = True
     needs_photos: bool = False
+    #: The kernels take the two sums of weighted F only for a score that needs them.
+    needs_weighted_sums: bool = False
+    #: A note on images that is made only when this score is computed.
+    note: Note | None = None
 
     @property
     def per_image(self) -> bool:
@@ -162,7 +181,14 @@ def split_names(names: str | Iterable[str]) -> list[str]:
 
 
 def unknown_score(name: str, known: Iterable[str]) -> str:
+    """The message for a name that is not among the known scores."""
     known = list(known)
+    kinds = [one for one, score in SCORES.items() if score.family == name.lower()]
+    if len(kinds) > 1 and name not in SCORES:
+        return (
+            f"{name!r} can mean several scores, which give different numbers. Choose from: "
+            f"{', '.join(kinds)}. {WHO_PRINTS.get(name.lower(), '')}"
+        ).rstrip()
     guess = difflib.get_close_matches(name, known, n=1)
     hint = f" Did you mean {guess[0]}?" if guess else ""
     return f"there is no score {name!r} here.{hint} Choose from: {', '.join(known)}"

@@ -7,8 +7,9 @@ nothing per pixel and no backend can differ.
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 
-from toolbox.pixels.arrays import Floats, Integers
+from toolbox.pixels.arrays import Floats
 from toolbox.protocols import Protocol
 
 
@@ -23,25 +24,31 @@ def scaled_levels(zero_level: int, one_level: int, full: int, scaling: str) -> F
 
 def thresholds(protocol: Protocol) -> Floats:
     """The curves' thresholds, ascending."""
-    count = protocol.thresholds
-    if protocol.grid != "colon":
+    return _thresholds(protocol.grid, protocol.thresholds).copy()
+
+
+@lru_cache(maxsize=16)
+def _thresholds(grid: str, count: int) -> Floats:
+    if grid != "colon":
         return np.arange(count) / (count - 1)
     # MATLAB builds 1:-1/(n-1):0 from both ends.
     steps = np.arange(count // 2) * (1 / (count - 1))
     return np.concatenate([steps, [0.5] * (count % 2), (1 - steps)[::-1]])
 
 
-@lru_cache(maxsize=1024)
-def first_levels(zero_level: int, one_level: int, full: int, protocol: Protocol) -> Integers:
+@lru_cache(maxsize=2048)
+def first_levels(
+    zero_level: int, one_level: int, full: int, scaling: str, grid: str, count: int, fixed: float
+) -> NDArray[np.int32]:
     """The least level that passes each threshold, for `>=` and for `>`, as two rows.
 
-    The columns are the curves' thresholds, then the fixed threshold, then 1.
+    The columns are the curves' `count` thresholds, then the `fixed` threshold, then 1.
     """
-    p = scaled_levels(zero_level, one_level, full, protocol.scaling)
-    values, steps = p, thresholds(protocol)
-    if protocol.grid == "floored":
-        values, steps = np.floor(p * (len(steps) - 1)), np.arange(len(steps), dtype=np.float64)
-    singles = [protocol.threshold, 1.0]
-    at_least = np.append(values.searchsorted(steps), p.searchsorted(singles))
-    above = np.append(values.searchsorted(steps, "right"), p.searchsorted(singles, "right"))
-    return np.stack([at_least, above])
+    p = scaled_levels(zero_level, one_level, full, scaling)
+    values, steps = p, _thresholds(grid, count)
+    if grid == "floored":
+        values, steps = np.floor(p * (count - 1)), np.arange(count, dtype=np.float64)
+    first = np.empty((2, count + 2), np.int32)
+    first[:, :-2] = values.searchsorted(steps), values.searchsorted(steps, "right")
+    first[:, -2:] = p.searchsorted([fixed, 1.0]), p.searchsorted([fixed, 1.0], "right")
+    return first

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from toolbox.measures.batch import BACKGROUND, EPS, FOREGROUND, Batch, ratio
+from toolbox.measures.batch import EPS, Batch, ratio
+from toolbox.measures.counting import BACKGROUND
 from toolbox.measures.registry import Reads, register
 from toolbox.pixels.arrays import Floats
 
@@ -10,9 +11,11 @@ from toolbox.pixels.arrays import Floats
 @register("S", Reads.STATISTICS, family="s")
 def s_measure(batch: Batch) -> Floats:
     on_background, on_foreground = batch.classes.mean.T
-    mixed = np.maximum(0, (_object_similarity(batch) + _region_similarity(batch)) / 2)
-    uniform = np.where(batch.foreground == 0, 1 - on_background, on_foreground)
-    return np.where((batch.foreground == 0) | (batch.background == 0), uniform, mixed)
+    mixed: Floats = np.maximum(0, (_object_similarity(batch) + _region_similarity(batch)) / 2)
+    has_both = batch.foreground * batch.background > 0
+    if has_both.all():
+        return mixed
+    return np.where(has_both, mixed, np.where(batch.foreground, on_foreground, 1 - on_background))
 
 
 def _object_similarity(batch: Batch) -> Floats:
@@ -27,9 +30,7 @@ def _object_similarity(batch: Batch) -> Floats:
 
 def _region_similarity(batch: Batch) -> Floats:
     """SSIM in the four blocks around the object's centroid, weighted by their area."""
-    moments = batch.statistics.moments
-    block = batch.sample(moments.sum(axis=2))
-    on_object = batch.sample(moments[:, :, FOREGROUND])
+    block, on_object = batch.blocks, batch.object_in_blocks
     x, y = block.mean, ratio(on_object.count, block.count)
     freedom = block.count - 1 + EPS
     covariance = on_object.count * (on_object.mean - x) / freedom

@@ -1,115 +1,128 @@
-"""Scores of a binarised map: precision, recall, F, E, Dice, IoU and their curves.
+"""Scores of a binarised map: each formula on the four counts, at each kind of threshold.
 
-A ratio of 0 to 0 is 0. `mean_` and `max_` scores are the mean and the maximum of a curve: for a
-data set, of its mean curve.
+`mean_` and `max_` scores are the mean and the maximum of a curve. For a data set, that is its
+mean curve.
 """
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
-from toolbox.measures.batch import EPS, Batch, Confusion, Pool, ratio
-from toolbox.measures.registry import Reads, mean_and_max, register
+from toolbox.measures import confusion
+from toolbox.measures.batch import Batch, CountFormula, Counts, Pool
+from toolbox.measures.confusion import f_measure as f_measure
+from toolbox.measures.counting import ADAPTIVE, CURVE, FIXED
+from toolbox.measures.registry import Reads, mean_and_max, register, register_curve
 from toolbox.named import Curves
 from toolbox.pixels.arrays import Floats
 from toolbox.protocols import Protocol
 
-
-def precision(counts: Confusion) -> Floats:
-    return ratio(counts.true_positive, counts.predicted)
-
-
-def recall(counts: Confusion) -> Floats:
-    return ratio(counts.true_positive, counts.foreground)
-
-
-def f_measure(precision: Floats, recall: Floats, beta2: float) -> Floats:
-    """Achanta et al., CVPR 2009."""
-    return ratio((1 + beta2) * precision * recall, beta2 * precision + recall)
+#: The kinds of single threshold: what a score of that kind reads, and which threshold it takes.
+THRESHOLDS = {
+    "adaptive": (Reads.STATISTICS, ADAPTIVE),
+    "fixed": (Reads.STATISTICS, FIXED),
+    "pooled_fixed": (Reads.POOL, FIXED),
+}
+#: The curves of summed pixels that results hold.
+POOLED = (confusion.precision, confusion.recall, confusion.f, confusion.e, confusion.fpr)
 
 
-def e_measure(counts: Confusion) -> Floats:
-    """Enhanced alignment (Fan et al., IJCAI 2018).
-
-    Both images are binary, so there are only four kinds of pixel. The legacy tools divide by
-    one pixel too few, and so does this: a perfect map scores a little over 1.
-    """
-    pixels = counts.foreground + counts.background
-    map_mean, mask_mean = counts.predicted / pixels, counts.foreground / pixels
-
-    # Both centred, along new axes for "the map is 1, 0" and "the mask is 1, 0".
-    u, v = np.array([[1 - map_mean], [-map_mean]]), np.array([1 - mask_mean, -mask_mean])
-    alignment = 2 * v * u / (u * u + (v * v + EPS))
-    missed, rejected = counts.false_negative, counts.true_negative
-    kinds = np.array([[counts.true_positive, counts.false_positive], [missed, rejected]])
-    total = (kinds * (alignment + 1) ** 2).sum(axis=(0, 1)) / 4
-    uniform_mask = (counts.foreground == 0) | (counts.background == 0)
-    right = counts.true_positive + rejected
-    return np.asarray(np.where(uniform_mask, right, total) / (pixels - 1 + EPS))
-
-
-def curves(counts: Confusion, counts_for_e: Confusion, protocol: Protocol) -> dict[str, Floats]:
-    """Every curve, of each image or of pooled counts."""
-    hits, p, r = counts.true_positive, precision(counts), recall(counts)
-    specificity = ratio(counts.true_negative, counts.background)
-    return {
-        "precision": p,
-        "recall": r,
-        "f": f_measure(p, r, protocol.beta2),
-        "e": e_measure(counts_for_e),
-        "fpr": ratio(counts.false_positive, counts.background),
-        "specificity": specificity * (hits > 0) if protocol.specificity_needs_hit else specificity,
-        "dice": ratio(2 * hits, counts.predicted + counts.foreground),
-        "iou": ratio(hits, counts.false_positive + counts.foreground),
-    }
+def _add(
+    formula: CountFormula,
+    label: str,
+    *,
+    kinds: tuple[str, ...] = (*THRESHOLDS, "curve"),
+    defaults: tuple[str, ...] = (),
+    **facts: Any,
+) -> None:
+    """Register the formula's curve and its scores of those kinds."""
+    name = formula.__name__
+    register_curve(Reads.STATISTICS, name=name)(_at(CURVE, formula))
+    for kind in kinds:
+        own = {"default": kind in defaults, "family": name, **facts}
+        if kind == "curve":
+            mean_and_max(name, label, name, **own)
+        else:
+            reads, threshold = THRESHOLDS[kind]
+            heading = f"{kind.replace('_', ' ')} {label}"
+            register(heading, reads, name=f"{kind}_{name}", **own)(_at(threshold, formula))
 
 
-@register("adaptive F", Reads.STATISTICS)
-def adaptive_f(batch: Batch) -> Floats:
-    return f_measure(precision(batch.adaptive), recall(batch.adaptive), batch.protocol.beta2)[:, 0]
+def _at(thresholds: int | slice, formula: CountFormula) -> Callable[[Batch | Pool], Floats]:
+    return lambda source: source.counts.at(thresholds, formula)
 
 
-@register("fixed F", Reads.STATISTICS)
-def fixed_f(batch: Batch) -> Floats:
-    counts = batch.fixed
-    return f_measure(precision(counts), recall(counts), batch.protocol.beta2)[:, 0]
+_USUAL = ("adaptive", "fixed", "curve")
+_add(confusion.f, "F", defaults=_USUAL)
+_add(confusion.precision, "precision", defaults=("adaptive",))
+_add(confusion.recall, "recall", kinds=tuple(THRESHOLDS), defaults=("adaptive",))
+_add(confusion.dice, "Dice", defaults=_USUAL)
+_add(confusion.iou, "IoU", defaults=_USUAL)
+# Polyp papers, which print these two, call recall sensitivity.
+mean_and_max("sensitivity", "sensitivity", "recall", family="recall")
+_add(confusion.specificity, "specificity", defaults=("curve",))
+_add(confusion.accuracy, "accuracy")
+_add(confusion.ber, "BER", lower_is_better=True)
+_add(confusion.kappa, "kappa", bounds=(-1.0, 1.0))
+_add(confusion.fpr, "FPR", kinds=("fixed", "pooled_fixed"), lower_is_better=True)
+_add(confusion.fnr, "FNR", kinds=("fixed", "pooled_fixed"), lower_is_better=True)
 
 
-@register("adaptive E", Reads.STATISTICS)
+# E has counts of its own, since some protocols give it `p > t`.
+@register_curve(Reads.STATISTICS)
+def e(batch: Batch) -> Floats:
+    return batch.counts_for_e.at(CURVE, confusion.e)
+
+
+@register("adaptive E", Reads.STATISTICS, family="e")
 def adaptive_e(batch: Batch) -> Floats:
-    return e_measure(batch.adaptive_for_e)[:, 0]
+    return batch.counts_for_e.at(ADAPTIVE, confusion.e)
 
 
-@register("adaptive precision", Reads.STATISTICS)
-def adaptive_precision(batch: Batch) -> Floats:
-    return precision(batch.adaptive)[:, 0]
-
-
-@register("adaptive recall", Reads.STATISTICS)
-def adaptive_recall(batch: Batch) -> Floats:
-    return recall(batch.adaptive)[:, 0]
-
-
-mean_and_max("f", "F", "f")
 mean_and_max("e", "E", "e")
-mean_and_max("dice", "Dice", "dice")
-mean_and_max("iou", "IoU", "iou")
-mean_and_max("sensitivity", "sensitivity", "recall")
-mean_and_max("specificity", "specificity", "specificity")
 
 
-@register("AUC", Reads.CURVES)
+@register("AUC", Reads.CURVES, curves=("fpr", "recall"))
 def auc(curves: Curves) -> Floats:
     """The area under the ROC curve, over the thresholds alone: no corner points are added."""
-    widths = curves.fpr[..., :-1] - curves.fpr[..., 1:]
-    return np.asarray((widths * (curves.recall[..., :-1] + curves.recall[..., 1:])).sum(-1) / 2)
+    rate, recall = curves["fpr"], curves["recall"]
+    areas = (rate[..., :-1] - rate[..., 1:]) * (recall[..., :-1] + recall[..., 1:])
+    return np.asarray(areas.sum(axis=-1) / 2)
 
 
 @register("AP", Reads.POOL)
-def ap(pool: Pool) -> float:
+def ap(pool: Pool) -> Floats:
     """Average precision: each step in recall, from the highest threshold down, times precision."""
-    steps = pool.curves.pooled_recall - np.append(pool.curves.pooled_recall[1:], 0)
-    return float((steps * pool.curves.pooled_precision).sum())
+    steps = pool.counts.at(CURVE, confusion.recall).copy()
+    steps[..., :-1] -= steps[..., 1:]
+    return np.asarray((steps * pool.counts.at(CURVE, confusion.precision)).sum(axis=-1))
 
 
-@register("pooled max F", Reads.POOL)
-def pooled_max_f(pool: Pool) -> float:
-    return float(pool.curves.pooled_f.max())
+@register("pooled max F", Reads.POOL, family="f")
+def pooled_max_f(pool: Pool) -> Floats:
+    return np.asarray(pool.counts.at(CURVE, confusion.f).max(axis=-1))
+
+
+@register("max F of means", Reads.POOL, family="f", curves=("precision", "recall"), default=False)
+def max_f_of_means(pool: Pool) -> Floats:
+    """The "max F" of BASNet, F3Net and MINet."""
+    return np.asarray(f_of_means(pool.curves, pool.protocol).max(axis=-1))
+
+
+def f_of_means(means: Curves, protocol: Protocol) -> Floats:
+    return confusion.f_measure(means["precision"], means["recall"], protocol.beta2)
+
+
+def data_set_curves(means: dict[str, Floats], protocol: Protocol) -> Curves:
+    """The means of the images' curves, but for F where the protocol forms it from two of them."""
+    if protocol.f_of_means and "f" in means:
+        return Curves(means | {"f": f_of_means(Curves(means), protocol)})
+    return Curves(means)
+
+
+def pooled_curves(counts: Counts, counts_for_e: Counts) -> dict[str, Floats]:
+    return {
+        f"pooled_{one.__name__}": (counts_for_e if one is confusion.e else counts).at(CURVE, one)
+        for one in POOLED
+    }
