@@ -5,9 +5,8 @@ from helpers import assert_same, demo_pairs, evaluate, write_pairs
 from hypothesis import given, strategies
 
 import toolbox
-from toolbox.measures import boundary, registry
-
-FURTHER = {"bde", "mba", "mean_biou", "max_biou", "hce"}
+from toolbox.measures import registry
+from toolbox.measures.morphology import dilated, eroded
 
 
 def square(top, left, side=20, size=80):
@@ -19,7 +18,8 @@ def square(top, left, side=20, size=80):
 def test_scores_on_pixels_run_only_when_named():
     pair = demo_pairs()["0001"]
     default, everything = toolbox.score(*pair), toolbox.score(*pair, metrics="all")
-    assert set(everything) - set(default) == FURTHER
+    assert {"bde", "hd95", "davis_jf", "max_msiou", "si_auc", "hce"} <= set(everything)
+    assert not any(registry.SCORES[name].needs_pixels for name in default)
     assert toolbox.score(*pair, metrics="hce,mae").as_dict() == {
         "hce": everything.hce,
         "mae": default.mae,
@@ -71,20 +71,21 @@ def test_without_a_boundary_mba_is_pixel_accuracy():
     assert toolbox.score(square(0, 0), np.zeros((80, 80), bool), metrics="mba").mba == 15 / 16
 
 
-@given(strategies.integers(1, 30), strategies.integers(1, 60), strategies.integers(0, 99))
+@given(strategies.integers(1, 30), strategies.integers(1, 70), strategies.integers(0, 99))
 def test_fast_morphology_is_opencvs(radius, height, seed):
     random = np.random.default_rng(seed)
-    sparse = (random.random((height, 70)) < 0.003).view(np.uint8)
+    sparse = (random.random((height, 71 - height)) < 0.01).view(np.uint8)
     ellipse = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
-    np.testing.assert_array_equal(boundary._grow(sparse, radius), cv2.dilate(sparse, ellipse))
+    half_widths = (ellipse[radius:].sum(axis=1) // 2).tolist()
+    np.testing.assert_array_equal(dilated(sparse, half_widths), cv2.dilate(sparse, ellipse))
 
-    grey = random.integers(0, 256, (height, 10 * radius), np.uint8)
-    times = max(1, round(0.02 * np.hypot(*grey.shape)))
-    eroded = cv2.erode(np.pad(grey, 1), np.ones((3, 3), np.uint8), iterations=times)[1:-1, 1:-1]
-    np.testing.assert_array_equal(boundary._inner_band(grey), grey - eroded)
+    grey = random.integers(0, 256, (height, 3 * radius), np.uint8)
+    expected = cv2.erode(np.pad(grey, 1), np.ones((3, 3), np.uint8), iterations=radius)
+    np.testing.assert_array_equal(eroded(grey, radius), expected[1:-1, 1:-1])
 
 
 def test_the_meter_gives_evals_further_scores(tmp_path, backend):
     meter = toolbox.SaliencyMeter(metrics="all", backend=backend)
     meter.update(*map(list, zip(*demo_pairs(count=3).values(), strict=True)))
-    assert_same(meter.compute(), evaluate(write_pairs(tmp_path), metrics="all").run().scores, 1e-12)
+    found = meter.compute()
+    assert_same(found, evaluate(write_pairs(tmp_path), metrics=list(found)).run().scores, 1e-12)

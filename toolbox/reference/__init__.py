@@ -20,5 +20,6 @@ pixels of all images together.
 """
 
 from toolbox.reference.binary import *  # noqa: F403
+from toolbox.reference.further import *  # noqa: F403
 from toolbox.reference.grey import *  # noqa: F403
 from toolbox.reference.thresholded import *  # noqa: F403
