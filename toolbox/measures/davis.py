@@ -4,6 +4,7 @@ They follow davis2017-evaluation, for one object and no void pixels.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -69,6 +70,11 @@ def decay(frames: Floats) -> float:
     first_end, last_start = ((quarter * (len(frames) - 1) + 2) // 4 for quarter in (1, 3))
     first, last = frames[: first_end + 1], frames[last_start:]
     return math.fsum(first) / len(first) - math.fsum(last) / len(last)
+
+
+_register_decay = partial(register, reads=Reads.FRAMES, lower_is_better=True, bounds=(-1.0, 1.0))
+_register_decay("J decay", name="davis_j_decay", frames_of="davis_j")(decay)
+_register_decay("contour F decay", name="davis_f_decay", frames_of="davis_f")(decay)
 
 
 def _contour(image: Levels) -> Levels:

@@ -6,20 +6,27 @@ foreground pixels that have background above, below, left or right of them.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from toolbox.measures.confusion import f_measure
 from toolbox.measures.nearest import Outline
 from toolbox.measures.pair import Mask, Pair, once
 from toolbox.measures.registry import UNBOUNDED, Reads, register
-from toolbox.measures.thresholded import f_measure
+from toolbox.notes import Note
 from toolbox.pixels.arrays import Levels
 
 CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
 #: Relaxed boundary F counts a rim pixel as found within this distance, and has this β².
 RELAXED_DISTANCE, RELAXED_BETA2 = 3, 0.3
+
+
+_register_distance = partial(
+    register, reads=Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED, note=Note.NO_OUTLINES
+)
 
 
 class RimDistances(NamedTuple):
@@ -31,17 +38,17 @@ class RimDistances(NamedTuple):
     recall: float = 0.0
 
 
-@register("HD", Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED)
+@_register_distance("HD")
 def hd(pair: Pair) -> float:
     return _rim_distances(pair).largest
 
 
-@register("HD95", Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED)
+@_register_distance("HD95")
 def hd95(pair: Pair) -> float:
     return _rim_distances(pair).percentile_95
 
 
-@register("ASSD", Reads.PIXELS, lower_is_better=True, bounds=UNBOUNDED)
+@_register_distance("ASSD")
 def assd(pair: Pair) -> float:
     return _rim_distances(pair).mean
 

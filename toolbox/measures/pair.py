@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from toolbox.measures.counting import CURVE
 from toolbox.measures.scaling import first_levels, scaled_levels
 from toolbox.pixels.arrays import Flags, Floats, Integers, Levels, full_scale
 from toolbox.pixels.boxes import Box, bounds
@@ -93,9 +94,10 @@ class Pair:
     @property
     def last_threshold_by_level(self) -> Integers:
         """For each level, the index of the highest threshold of the curves that it passes."""
-        replacements, zero_level, one_level, full = self._scale
-        firsts = first_levels(zero_level, one_level, full, self.protocol)
-        return firsts[0, : self.protocol.thresholds].searchsorted(replacements, "right") - 1
+        (replacements, zero_level, one_level, full), protocol = self._scale, self.protocol
+        rules = protocol.scaling, protocol.grid, protocol.thresholds, protocol.threshold
+        firsts = first_levels(zero_level, one_level, full, *rules)[0, CURVE]
+        return firsts.searchsorted(replacements, "right") - 1
 
     @property
     def passes_fixed(self) -> Flags:

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 
 from toolbox.measures.batch import ratio
+from toolbox.measures.confusion import f_measure
 from toolbox.measures.pair import Mask, Pair, look_up, once, total
 from toolbox.measures.registry import Reads, register
-from toolbox.measures.thresholded import f_measure
 from toolbox.pixels.arrays import Flags, Floats, Integers, Levels
 from toolbox.pixels.boxes import Box, tiles
 
