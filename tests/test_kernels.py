@@ -7,7 +7,14 @@ from hypothesis import given, strategies
 from scipy import ndimage
 
 import toolbox
-from toolbox.pixels import numpy_kernels, numpy_weighted, torch_batches, torch_kernels, weights
+from toolbox.pixels import (
+    numpy_distances,
+    numpy_kernels,
+    numpy_weighted,
+    torch_batches,
+    torch_kernels,
+    weights,
+)
 from toolbox.pixels.backends import Backend
 from toolbox.pixels.boxes import bounds
 from toolbox.pixels.labels import count_labels
@@ -65,9 +72,29 @@ def test_tiles_and_both_distance_searches_agree_with_scipy(lit):
 def test_the_sparse_search_gives_the_transforms_distances():
     mask = (np.random.default_rng(2).random((260, 300)) < 1e-4).view(np.uint8)
     rows, columns = np.indices(mask.shape).reshape(2, -1)
-    found = numpy_weighted._squared_distances_at(mask, rows, columns)
+    found = numpy_distances.squared_distances_at(mask, rows, columns)
     expected = np.rint(ndimage.distance_transform_edt(1 - mask).ravel() ** 2)
     np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2) for d in (found, expected)))
+
+
+def test_the_transform_is_exact_on_the_largest_window():
+    side = numpy_weighted.DISTANCE_TILE + 2 * weights.REACH
+    mask = (np.random.default_rng(3).random((side, side)) < 5e-5).view(np.uint8)
+    found = numpy_distances.squared_distances(mask)
+    expected = np.rint(ndimage.distance_transform_edt(1 - mask) ** 2)
+    np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2) for d in (found, expected)))
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_no_bit_depends_on_the_maps_that_share_a_mask(dtype):
+    random = np.random.default_rng(4)
+    mask = random.random((700, 600)) < 0.002
+    maps = random.integers(1, np.iinfo(dtype).max, (4, *mask.shape), dtype)
+    maps *= random.random(maps.shape) < np.reshape([0.001, 0.2, 0.9, 1], (4, 1, 1))
+    together = statistics([Stack(maps, mask[None])])
+    alone = statistics([Stack(levels[None], mask[None]) for levels in maps])
+    for name, values in vars(together).items():
+        np.testing.assert_array_equal(values, getattr(alone, name), err_msg=name)
 
 
 def test_bounds_of_narrow_images():

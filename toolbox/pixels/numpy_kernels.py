@@ -1,18 +1,25 @@
-"""The reference kernels, on NumPy and OpenCV. Work on a mask is done once for all its maps."""
+"""The kernels on NumPy and OpenCV. The work on a mask is done once for all its maps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from toolbox.pixels import numpy_weighted
 from toolbox.pixels.arrays import Integers, Levels, full_scale
+from toolbox.pixels.boxes import Box, bounds_of_lines
 from toolbox.pixels.levels import anchors
 from toolbox.pixels.statistics import Stack, Statistics, centroid_cut, reduce_counts
 from toolbox.protocols import Protocol
 
-#: OpenCV returns counts in float32 and sums of squares in float64. Both are exact up to here.
-EXACT_PIXELS = 2**21
+#: Pixels are counted in squares of this side. OpenCV's float32 counts are exact up to 2**24.
+COUNT_TILE = 2048
+#: The number of one of the four blocks of S, and a part of that block.
+Piece = tuple[int, Box]
+
+# glibc returns freed memory to the system at once, until it has seen one large block freed. The
+# kernels would then spend 40% of their time on page faults. This block is never touched.
+np.empty(2**24, np.uint8)
 
 
 def statistics(stacks: Sequence[Stack], protocol: Protocol, weighted: bool) -> Statistics:
@@ -26,46 +33,43 @@ def statistics(stacks: Sequence[Stack], protocol: Protocol, weighted: bool) -> S
 
 
 def _against_one_mask(maps: Levels, mask: Levels, protocol: Protocol, weighted: bool) -> Statistics:
+    per_row = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
+    per_column = cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
     count = _count_8_bits if maps.itemsize == 1 else _count_16_bits
-    histogram, moments = count(maps, mask, list(_block_pieces(mask, protocol.centroid)))
+    histogram, moments = count(maps, mask, _blocks(per_row, per_column, protocol.centroid))
     object_error = background_discount = np.zeros(len(maps))
-    if weighted:
-        low, high = maps.min((1, 2)).astype(int), maps.max((1, 2)).astype(int)
-        zero_level, one_level = anchors(low, high, full_scale(maps), protocol.scaling)
-        object_error = numpy_weighted.object_error(maps, mask, one_level.tolist())
-        background_discount = numpy_weighted.background_discount(maps, mask, zero_level.tolist())
+    if weighted and (extent := bounds_of_lines(per_row, per_column)):
+        ends = zip(maps.min((1, 2)).tolist(), maps.max((1, 2)).tolist(), strict=True)
+        zero_levels, one_levels = zip(
+            *(anchors(low, high, full_scale(maps), protocol.scaling) for low, high in ends),
+            strict=True,
+        )
+        object_error = numpy_weighted.object_error(maps, mask, extent, one_levels)
+        background_discount = numpy_weighted.background_discount(maps, mask, extent, zero_levels)
     return Statistics(histogram, moments, object_error, background_discount)
 
 
-Piece = tuple[int, tuple[slice, slice]]
+def _blocks(per_row: Levels, per_column: Levels, centroid: str) -> list[Piece]:
+    """The four blocks of S, from the object's pixels in each row and each column.
 
-
-def _block_pieces(mask: Levels, centroid: str) -> Iterator[Piece]:
-    """The four blocks of S by number, large ones in several pieces, empty ones in none."""
-    height, width = mask.shape
-    per_column = cv2.reduce(mask, 0, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    per_row = cv2.reduce(mask, 1, cv2.REDUCE_SUM, dtype=cv2.CV_32S).ravel()
-    area = int(per_row.sum())
-    x = centroid_cut(int(per_column @ np.arange(width)), area, centroid)
+    A large block comes in several pieces, and an empty one in none.
+    """
+    height, width, area = len(per_row), len(per_column), int(per_row.sum())
     y = centroid_cut(int(per_row @ np.arange(height)), area, centroid)
-    blocks = [(0, y, 0, x), (0, y, x, width), (y, height, 0, x), (y, height, x, width)]
-    for block, (top, bottom, left, right) in enumerate(blocks):
-        for column in range(left, right, EXACT_PIXELS):
-            columns = slice(column, min(column + EXACT_PIXELS, right))
-            step = EXACT_PIXELS // (columns.stop - column)
-            for row in range(top, bottom, step):
-                yield block, (slice(row, min(row + step, bottom)), columns)
+    x = centroid_cut(int(per_column @ np.arange(width)), area, centroid)
+    edges = [(0, y, 0, x), (0, y, x, width), (y, height, 0, x), (y, height, x, width)]
+    return [
+        (block, piece) for block in range(4) for piece in Box.of(*edges[block]).tiles(COUNT_TILE)
+    ]
 
 
 def _count_8_bits(maps: Levels, mask: Levels, pieces: list[Piece]) -> tuple[Integers, Integers]:
-    counts = np.zeros((len(maps), 4, 2, 256), np.int64)
+    counts = np.zeros((len(maps), 4, 2, 256))
     for levels, own_counts in zip(maps, counts, strict=True):
         for block, piece in pieces:
-            found = cv2.calcHist(
-                [mask[piece], levels[piece]], [0, 1], None, [2, 256], [0, 2, 0, 256]
-            )
-            own_counts[block] += found.astype(np.int64)
-    return reduce_counts(counts)
+            images = [mask[piece], levels[piece]]
+            own_counts[block] += cv2.calcHist(images, [0, 1], None, [2, 256], [0, 2, 0, 256])
+    return reduce_counts(counts.astype(np.int64))
 
 
 def _count_16_bits(maps: Levels, mask: Levels, pieces: list[Piece]) -> tuple[Integers, Integers]:
