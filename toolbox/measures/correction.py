@@ -7,7 +7,7 @@ touches no such neighbour takes a single click. Slivers along the outline are fo
 import cv2
 import numpy as np
 
-from toolbox.measures.pair import Mask, Pair, once_per_mask
+from toolbox.measures.pair import Mask, Pair, once
 from toolbox.measures.registry import UNBOUNDED, Reads, register
 from toolbox.pixels.arrays import Levels
 from toolbox.pixels.boxes import bounds
@@ -44,7 +44,7 @@ def _unforgiven(own: Levels, other: Levels, core: Levels) -> Levels:
     return np.asarray(region & own)
 
 
-@once_per_mask
+@once
 def _skeleton(mask: Mask) -> Levels:
     from skimage.morphology import skeletonize
 
