@@ -1,10 +1,15 @@
 import collections
 import shutil
+from dataclasses import replace
 
 import pytest
 from helpers import DEMO, REFERENCE, demo_pairs, evaluate, folders, save, write_pairs
+from scipy import io
 
+from toolbox import PROTOCOLS, InputError
+from toolbox.checks.crosscheck import crosscheck
 from toolbox.inputs import decoding
+from toolbox.measures import registry
 
 SOFT = ["--gt", DEMO / "gt/Blobs", "--pred", DEMO / "pred/Soft/Blobs"]
 
@@ -115,6 +120,169 @@ def test_a_number_that_nothing_gives_gets_the_closest(cli):
     assert [
         cli("crosscheck", *SOFT, "--value", text).status for text in ("max_f", "maxf=0.5", "f=.")
     ] == [2] * 3
+
+
+#: The variables that a copy of the MATLAB scripts might save.
+VARIABLES = {
+    "Sm": "s_measure",
+    "mae": "mae",
+    "meanEm": "mean_e",
+    "adpEm": "adaptive_e",
+    "meanFm": "mean_f",
+    "meanDic": "mean_dice",
+    "meanSpe": "mean_specificity",
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "more"),
+    [
+        ("codtoolbox", {"beta2": 1}, {}),
+        ("codtoolbox", {"beta2": 1, "specificity_needs_hit": True}, {}),
+        ("codtoolbox", {"beta2": 1}, {"meanIoU": "mean_iou"}),
+        ("codtoolbox", {"strict_e": False}, {"wFm": "weighted_f"}),
+        ("codtoolbox", {"skip_empty": True}, {"wFm": "weighted_f"}),
+        ("pranet", {}, {}),
+        ("pysodmetrics", {}, {}),
+    ],
+)
+def test_a_file_is_recognised_by_its_numbers(cli, awkward, name, changes, more):
+    protocol = replace(PROTOCOLS[name], **changes)
+    scores = evaluate(awkward, protocol=protocol).run().scores
+    saved = {"wFm": 0} | {theirs: scores[ours] for theirs, ours in (VARIABLES | more).items()}
+    io.savemat("Net.mat", saved | {"column_E": scores.curves.e[::-1]})
+    status, out, _ = cli("crosscheck", *folders(awkward), "--against", "Net.mat")
+    assert (status, f" as {protocol.signature}\n" in out) == (0, True)
+    assert ("not compared" in out) == ("wFm" not in more)
+
+
+def test_another_protocol_must_give_the_slow_scores_too(cli, awkward):
+    scores = evaluate(awkward, beta2=1).run().scores
+    io.savemat("Net.mat", {"meanFm": scores.mean_f, "wFm": scores.weighted_f + 1e-6})
+    status, out, _ = cli("crosscheck", *folders(awkward), "--against", "Net.mat")
+    assert (status, "other recipes gives these numbers" in out) == (1, True)
+
+
+def test_a_score_that_only_the_text_has_is_held_to_its_own_digits(cli, tmp_path):
+    (tmp_path / "Blobs-mat").mkdir()
+    # Octave's S on the demo is 0.894059902856868, and its weighted F 0.74443.
+    for s_measure, weighted_f, expected in [
+        (0.894059902856868, "0.744", 0),
+        (0.894059902856868, "0.745", 1),
+        (0.8941, "0.744", 1),
+    ]:
+        io.savemat("Blobs-mat/Soft.mat", {"Sm": s_measure})
+        line = f"(Dataset:Blobs; Model:Soft) Sm:0.894;wFm:{weighted_f}.\n"
+        (tmp_path / "Blobs_result.txt").write_text(line)
+        assert cli("crosscheck", *SOFT, "--against", ".").status == expected
+
+
+def test_a_file_of_only_nan_is_no_pass(cli, tmp_path):
+    (tmp_path / "Blobs_result.txt").write_text("(Dataset:Blobs; Model:Soft) Sm:NaN;MAE:NaN.\n")
+    status, out, _ = cli("crosscheck", *SOFT, "--against", "Blobs_result.txt")
+    assert (status, "no value to compare" in out) == (1, True)
+
+
+def test_weighted_f_and_plain_f_never_stand_for_each_other(cli, awkward):
+    scores = evaluate(awkward).run().scores
+    for claim in (f"weighted_f={scores.max_f:.6f}", f"f={scores.weighted_f:.6f}"):
+        assert cli("crosscheck", *folders(awkward), "--value", claim).status == 1
+
+
+def test_values_that_only_different_recipes_fit_are_a_mismatch(cli, awkward):
+    raw, stretched = (evaluate(awkward, normalize=one).run().scores for one in (False, True))
+    claims = ["--value", f"mae={raw.mae:.6f}", "--value", f"s={stretched.s_measure:.6f}"]
+    status, out, _ = cli("crosscheck", *folders(awkward), *claims)
+    assert (status, "nothing fits" in out, "no one recipe fits" in out) == (1, False, True)
+
+
+def test_every_score_is_found_by_its_name_and_by_its_family(tmp_path):
+    """Each is printed as a paper would: a share as a percentage, and a distance as it is."""
+    places = {"gt": tmp_path / "gt", "pred": tmp_path / "pred", "workers": 1}
+    scores = evaluate(write_pairs(tmp_path, demo_pairs(count=2)), metrics="all").run().scores
+    claims = []
+    for name, value in scores.items():
+        score = registry.SCORES[name]
+        text = f"{100 * value:.7f}%" if score.bounds[1] == 1 else f"{value:.9f}"
+        claims += [(name, text), (score.family, text)]
+    answers = crosscheck(**places, values=claims).answers
+    for name, named, by_family in zip(scores, answers[::2], answers[1::2], strict=True):
+        assert (named.fits[0].kind, named.fits[0].protocol.signature) == (name, "codtoolbox")
+        assert name in [fit.kind for fit in by_family.fits]
+
+
+def test_the_users_settings_hold_for_every_recipe(awkward):
+    places = {"gt": awkward / "gt", "pred": awkward / "pred", "workers": 1}
+    dice = evaluate(awkward, threshold=0.3, normalize=False).run().scores.fixed_dice
+    assert not crosscheck(**places, values={"dice": f"{dice:.7f}"}).matches
+    ((fit,), *_) = crosscheck(**places, values={"dice": f"{dice:.7f}"}, threshold=0.3).fitting_all
+    assert (fit.kind, fit.protocol.threshold, fit.protocol.scaling) == ("fixed_dice", 0.3, "none")
+    with pytest.raises(InputError, match="either"):
+        crosscheck(**places)
+
+
+def publish(path, runs, columns, digits=5):
+    """A paper's table. `columns` gives the score under each heading."""
+    rows = [
+        [run.method, run.dataset, *(f"{run.scores[name]:.{digits}f}" for name in columns.values())]
+        for run in runs
+    ]
+    path.write_text("\n".join(map(";".join, [["Method", "Dataset", *columns], *rows])))
+    return path
+
+
+def test_one_recipe_is_found_for_a_whole_table(cli, tmp_path):
+    results = evaluate(DEMO, protocol="pysodmetrics", metrics="default,max_f_of_means")
+    columns = {"max_f": "max_f_of_means", "mae": "mae", "E": "adaptive_e", "mean_e": "mean_e"}
+    file = publish(tmp_path / "paper.csv", results.runs, columns)
+    file.write_text(file.read_text() + "\nRival;Blobs;0,9;;;")
+    status, out, err = cli("crosscheck", *folders(DEMO), "--against", file)
+    assert (status, out.count(" fits  "), "Rival on Blobs" in err) == (0, 6, True)
+    assert out.endswith(
+        "one recipe fits every row: --protocol pysodmetrics "
+        "(max_f is max_f_of_means; e is adaptive_e)\n"
+    )
+
+
+def test_rows_from_other_tools_and_a_mistyped_cell_are_told_apart(cli, tmp_path, demo_results):
+    columns = {name: name for name in ("max_f", "s_measure", "mae", "mean_e")}
+    runs = [run for run in demo_results.runs if run.method != "Sharp"]
+    runs += evaluate(DEMO, protocol="pranet", methods=["Sharp"], datasets=["Blobs"]).runs
+    file = publish(tmp_path / "paper.csv", runs, columns)
+    # Octave gives Soft on Blobs an S of 0.89406.
+    file.write_text(file.read_text().replace("0.89406", "0.98406"))
+    check = crosscheck(gt=DEMO / "gt", pred=DEMO / "pred", against=file, workers=1)
+    found = {
+        (row.cells[0].method, row.cells[0].dataset): (
+            row.protocol.signature,
+            [cell.claim.name for cell in row.differing],
+        )
+        for row in check.rows
+    }
+    assert found.pop(("Soft", "Blobs")) == ("codtoolbox", ["s_measure"])
+    assert found.pop(("Sharp", "Blobs")) == ("pranet", [])
+    assert list(found.values()) == [("codtoolbox", [])] * 3
+    status, out, _ = cli("crosscheck", *folders(DEMO), "--against", file)
+    assert (status, "s_measure 0.98406, ours 0.894060" in out) == (1, True)
+    assert "no one recipe fits every row" in out
+
+
+def test_a_video_table_may_hold_means_over_sequences(tmp_path):
+    for sequence, count in [("bear", 1), ("camel", 4)]:
+        frames = f"D/{sequence}/{{}}.png"
+        write_pairs(tmp_path, demo_pairs(count=count), f"gt/{frames}", f"pred/Net/{frames}")
+    file = publish(tmp_path / "paper.csv", evaluate(tmp_path).runs, {"mae": "sequence_mae"})
+    check = crosscheck(gt=tmp_path / "gt", pred=tmp_path / "pred", against=file, workers=1)
+    assert (check.matches, check.overall.kinds) == (True, {"mae": "sequence_mae"})
+
+
+def test_a_row_is_never_checked_against_another_methods_maps(cli, tmp_path):
+    rows = "method,dataset,mae\nRival,Blobs,0.1\nSoft,Other,0.1\n"
+    (tmp_path / "paper.csv").write_text(rows)
+    status, _, err = cli(
+        "crosscheck", *folders(DEMO), "--methods", "Soft", "--against", "paper.csv"
+    )
+    assert (status, "named like the folders" in err) == (2, True)
 
 
 def test_dss_on_sod(cli, real):

@@ -1,121 +1,154 @@
-"""Recompute what a legacy tool saved, by that tool's own recipe, and compare."""
+"""Check other people's numbers against the maps: what `crosscheck` does."""
 
-import logging
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from toolbox.checks.gaps import Gap, find_gaps
-from toolbox.errors import InputError, listing
-from toolbox.inputs.folders import key
-from toolbox.inputs.pairing import Plan
-from toolbox.jobs.evaluation import Execution, score_variants
+from toolbox.checks import recipes
+from toolbox.checks.matching import match_runs
+from toolbox.checks.published import TableCheck, check_table
+from toolbox.checks.recipes import ValueCheck
+from toolbox.checks.saved_files import Checker, FileCheck
+from toolbox.checks.variants import Variants
+from toolbox.errors import InputError
+from toolbox.inputs.layout import Location
+from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
-from toolbox.protocols import Protocol
-from toolbox.results import collection
-from toolbox.results.native import Run
-from toolbox.results.tally import Recipe
+from toolbox.protocols import Protocol, Settings, resolve
+from toolbox.results import reading, reported
+from toolbox.results.legacy_runs import Saved
+from toolbox.results.reading import Format
+from toolbox.results.writing import PathLike
 
-log = logging.getLogger("toolbox")
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
-
-@dataclass(frozen=True)
-class Saved:
-    """A run as another tool left it."""
-
-    file: Path
-    protocol: Protocol
-    run: Run
-
-
-@dataclass(frozen=True)
-class Comparison:
-    saved: Saved
-    ours: Run
-    gaps: list[Gap]
-
-    @property
-    def passes(self) -> bool:
-        return any(gap.comparable for gap in self.gaps) and all(gap.passes for gap in self.gaps)
-
-
-def read_saved(path: Path) -> list[Saved]:
-    files = {file: collection.read(file, per_image=True) for file in collection.find_files(path)}
-    return [Saved(file, one.protocol, run) for file, one in files.items() for run in one.runs]
+Check = FileCheck | TableCheck | ValueCheck
+#: A paper's numbers by name. As text they keep their last zeros: "0.890".
+Values = Mapping[str, str | float] | Iterable[tuple[str, str | float]]
 
 
 def crosscheck(
-    plan: Plan, saved: Sequence[Saved], execution: Execution, tolerance: float = 1e-9
-) -> list[Comparison]:
-    matched = _match(saved, list(plan.runs))
-    plan = plan.only({run for _, run in matched})
-    names = {name for one, _ in matched for name in one.run.scores}
-    metrics = tuple(name for name in registry.select("all") if name in names)
-    keep_curves = any(one.run.per_image and one.run.per_image.curves for one, _ in matched)
-    protocols = list(dict.fromkeys(one.protocol for one, _ in matched))
-    recipes = [Recipe(protocol, metrics, keep_curves) for protocol in protocols]
-    results = dict(zip(protocols, score_variants(plan, recipes, execution), strict=True))
+    *,
+    pred: PathLike,
+    gt: PathLike,
+    against: PathLike | None = None,
+    values: Values | None = None,
+    tolerance: float = 1e-9,
+    methods: Sequence[str] | None = None,
+    datasets: Sequence[str] | None = None,
+    images: PathLike | Iterable[str] | None = None,
+    allow_missing: bool = False,
+    layout: str | None = None,
+    mask_folder: str | None = None,
+    video: bool = False,
+    backend: str = "auto",
+    device: str = "auto",
+    workers: int | None = None,
+    progress: Callable[[int, int], None] | None = None,
+    **settings: Unpack[Settings],
+) -> Check:
+    """Find out whether, and by which recipe, these maps give someone else's numbers.
 
-    comparisons = []
-    for one, (method, dataset) in matched:
-        ours = results[one.protocol].run(method, dataset)
-        _refuse_incomparable(one, ours)
-        digits = max(one.run.scores.digits.values(), default=None)
-        allowed = tolerance + (0.5 * 10.0**-digits if digits else 0)
-        gaps = find_gaps(one.run.scores, ours.scores, allowed)
-        comparisons.append(Comparison(one, ours, gaps))
-    return comparisons
+    Args:
+        pred: The maps, as for `evaluate`.
+        gt: The masks, as for `evaluate`.
+        against: A legacy tool's file or folder, our results, or a CSV file of reported numbers.
+        values: In place of `against`, a paper's numbers, such as `{"max_f": "0.890"}`.
+        tolerance: How far a value may be off, beyond the rounding of its printed digits.
+        settings: Such as `mask_threshold`. They hold for every recipe that is tried.
 
+    The other parameters are those of `evaluate`.
 
-def _refuse_incomparable(saved: Saved, ours: Run) -> None:
-    known = {*ours.scores, *ours.scores.curves}
-    theirs = [*saved.run.scores, *saved.run.scores.curves]
-    if lacking := [name for name in theirs if name not in known]:
-        raise InputError(
-            f"{saved.file} holds {', '.join(lacking)}, which these folders do not give. "
-            "Point --gt and --pred at the folders that it came from"
+    Returns:
+        A `FileCheck`, `TableCheck` or `ValueCheck`. Each has `matches`, which is the verdict.
+    """
+    location = Location(os.fspath(gt), os.fspath(pred), layout, mask_folder, video)
+
+    def find_images(protocol: Protocol) -> Plan:
+        return pair_up(
+            location,
+            protocol,
+            methods=methods,
+            datasets=datasets,
+            images=images,
+            allow_missing=allow_missing,
         )
 
+    execution = Execution(backend, device, workers, progress=progress)
+    return Crosscheck(find_images, execution, settings, tolerance).run(against, values)
 
-def _match(
-    saved: Sequence[Saved], runs: list[tuple[str, str]]
-) -> list[tuple[Saved, tuple[str, str]]]:
-    """Pair saved runs with folders by name. Where each side has only one, names do not matter."""
-    matched = []
-    for one in saved:
-        on_dataset = _named(one.run.dataset, [d for _, d in runs], [s.run.dataset for s in saved])
-        rivals = [other.run.method for other in saved if other.run.dataset == one.run.dataset]
-        methods = _named(one.run.method, [m for m, d in runs if d in on_dataset], rivals)
-        if len(on_dataset) == len(methods) == 1:
-            matched.append((one, (methods[0], on_dataset[0])))
-    if not matched:
-        raise InputError(
-            listing(
-                "no saved result is named like the folders. Point --gt and --pred at one method's "
-                "maps of one data set, and --against at its file:",
-                [
-                    *(
-                        f"saved: {one.run.method} on {one.run.dataset} in {one.file}"
-                        for one in saved
-                    ),
-                    *(f"folders: {method} on {dataset}" for method, dataset in runs),
-                ],
-            )
+
+@dataclass(frozen=True)
+class Crosscheck:
+    #: It takes the protocol, since that may leave out some frames.
+    find_images: Callable[[Protocol], Plan]
+    execution: Execution
+    settings: Settings
+    tolerance: float
+
+    def run(self, against: PathLike | None, values: Values | None) -> Check:
+        if not self.tolerance >= 0:
+            raise InputError(f"the tolerance must be 0 or more, not {self.tolerance}")
+        if values and against is None:
+            return self._values(values)
+        if against is None or values:
+            raise InputError("give either `against` or `values`")
+        files = reading.sort_files(against)
+        (file, format), *_ = files.items()
+        if format is Format.REPORTED:
+            return self._table(file)
+        if format is Format.OURS:
+            results = reading.read_ours(file, per_image=True)
+            saved = [Saved(run, results.protocol, (file,)) for run in results.runs]
+            return self._files(saved, Path(against), protocol_is_known=True)
+        return self._files(reading.read_legacy(files), Path(against), protocol_is_known=False)
+
+    def _values(self, values: Values) -> ValueCheck:
+        claims = [
+            recipes.read_claim(name, str(number))
+            for name, number in (values.items() if isinstance(values, Mapping) else values)
+        ]
+        families = recipes.families_of(claim.name for claim in claims)
+        protocols = Variants(self.settings, families).all()
+        plan = self.find_images(protocols[0])
+        scored = recipes.score_kinds(plan, families, protocols, self.execution)
+        return recipes.check_values(claims, scored, self.tolerance)
+
+    def _table(self, file: Path) -> TableCheck:
+        rows = [row for row in reported.read_rows(file, families=True) if row.numbers]
+        if not rows:
+            raise InputError(f"{file} holds no number; fill in some")
+        families = recipes.families_of(name for row in rows for name in row.numbers)
+        variants = Variants(self.settings, families)
+        named = variants.named()
+        plan = self.find_images(named[0])
+        matched = match_runs([(row.method, row.dataset) for row in rows], list(plan.runs), file)
+        pairs = [(rows[position], name) for position, name in matched.items()]
+        plan = plan.only(set(matched.values()))
+        scored = recipes.score_kinds(plan, families, named, self.execution)
+        check = check_table(pairs, scored, self.tolerance)
+        others = [protocol for protocol in variants.all() if protocol not in named]
+        if check.overall.as_named or not others:
+            return check
+        more = recipes.score_kinds(plan, families, others, self.execution)
+        return check_table(pairs, {**scored, **more}, self.tolerance)
+
+    def _files(self, saved: list[Saved], source: Path, protocol_is_known: bool) -> FileCheck:
+        saved = [replace(one, protocol=resolve(one.protocol, **self.settings)) for one in saved]
+        plan = self.find_images(saved[0].protocol)
+        names = [(one.run.method, one.run.dataset) for one in saved]
+        matched = match_runs(names, list(plan.runs), source)
+        pairs = [(saved[position], name) for position, name in matched.items()]
+        # A curve is named as the family of its scores.
+        families = {name for one in saved for name in one.run.curves}
+        families |= recipes.families_of(
+            n for one in saved for n in one.run.scores if registry.find(n)
         )
-    for one in saved:
-        if not any(one is other for other, _ in matched):
-            log.warning(f"not checked, for lack of maps: {one.run.method} in {one.file}")
-    return matched
-
-
-def _named(theirs: str, ours: list[str], all_theirs: list[str]) -> list[str]:
-    """Our names for one of theirs. CODToolbox's start with a year and venue: 2020-CVPR-SINet."""
-    ours = list(dict.fromkeys(ours))
-    if len(ours) == len(set(all_theirs)) == 1:
-        return ours
-
-    def bare(name: str) -> str:
-        return re.sub(r"^\d{4}-\w+-", "", key(name))
-
-    return [n for n in ours if n == theirs] or [n for n in ours if bare(n) == bare(theirs)]
+        variants = None if protocol_is_known else Variants(self.settings, families)
+        return Checker(plan, self.execution, self.tolerance).check(pairs, variants)

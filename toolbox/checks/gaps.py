@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from toolbox.results.printed import rounding
 from toolbox.results.scores import Scores
 
 
@@ -37,9 +38,15 @@ class Gap:
 
 
 def find_gaps(theirs: Scores, ours: Scores, tolerance: float) -> list[Gap]:
-    """Everything that `theirs` holds, for the data set and, where it has them, for each image."""
+    """Everything that `theirs` holds, for the data set and, where it has them, for each image.
+
+    A score that was read from print may also differ by its rounding.
+    """
     expected, found = _by_name(theirs, theirs.curves), _by_name(ours, ours.curves)
-    gaps = [_gap(name, expected[name], found[name], tolerance, None) for name in expected]
+    gaps = [
+        _gap(name, value, found[name], tolerance + rounding(theirs.digits.get(name)), None)
+        for name, value in expected.items()
+    ]
     if theirs.per_image and ours.per_image:
         names = theirs.per_image.names or ours.per_image.names
         if (theirs.images or len(names)) != len(names) or set(names) - set(ours.per_image.names):

@@ -1,152 +1,177 @@
-"""Which recipe gives the number in this paper? Try every protocol and the usual confusions."""
+"""Which recipe gives the number in this paper? Try every protocol and every kind of the score."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from toolbox.checks.matching import RunName
+from toolbox.checks.variants import Scored, departures, score_all
 from toolbox.errors import InputError
 from toolbox.inputs.pairing import Plan
-from toolbox.jobs.evaluation import Execution, score_variants
+from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
-from toolbox.measures.thresholded import f_measure
-from toolbox.protocols import PROTOCOLS, Protocol, resolve
+from toolbox.measures.confusion import f_measure
+from toolbox.protocols import Protocol
 from toolbox.results.native import Run
-from toolbox.results.tally import Recipe
+from toolbox.results.printed import Printed, read_printed, score_or_kin
+from toolbox.results.recipe import Recipe
 
-#: Scores that are not shares, so that a value above 1 is no percentage.
-UNBOUNDED = {"hce", "bde"}
-
-
-def family(name: str) -> str:
-    """What papers call by one letter: `f` for `max_f`, `adaptive_f` and the rest."""
-    return "s" if name == "s_measure" else name.rpartition("_")[2]
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A number as a paper prints it."""
-
-    name: str
-    text: str
-    value: float
-    #: Half a unit of its last digit.
-    tolerance: float
-
-    @classmethod
-    def parse(cls, text: str) -> "Claim":
-        match = re.fullmatch(r"\s*(\w+)\s*=\s*((?=\.?\d)\d*\.?(\d*))(%?)\s*", text)
-        if not match:
-            raise InputError(f"--value takes NAME=NUMBER, such as max_f=0.8439, not {text!r}")
-        name = match[1].lower()
-        known = [*registry.select("all"), *dict.fromkeys(map(family, registry.SCORES))]
-        if name not in known:
-            raise InputError(registry.unknown_score(name, dict.fromkeys(known)))
-        percent = match[4] or (float(match[2]) > 1.5 and name not in UNBOUNDED)
-        scale = 0.01 if percent else 1
-        return cls(
-            name, match[2] + match[4], float(match[2]) * scale, 0.5 * 10.0 ** -len(match[3]) * scale
-        )
+CLOSEST_SHOWN = 5
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """One way to compute a printed number."""
+
+    claim: Printed
     method: str
     dataset: str
-    #: As options of `eval`.
-    recipe: str
+    protocol: Protocol
+    #: The name of a score, or words for a number that is none of ours.
     kind: str
     value: float
-    #: How far this is from a named protocol's own score of the claimed name.
-    departures: int
+    #: How far the value may be from the claim's, beyond the claim's rounding.
+    tolerance: float
+
+    @property
+    def difference(self) -> float:
+        return self.value - self.claim.value
+
+    @property
+    def fits(self) -> bool:
+        return abs(self.difference) <= self.claim.tolerance + self.tolerance
+
+    @property
+    def strangeness(self) -> int:
+        """0 for the kind that was named, and more the less likely a paper is to mean this one."""
+        score = registry.find(self.kind)
+        if score is None:
+            return 3
+        is_family = registry.find(self.claim.name) is None
+        if self.kind == self.claim.name or is_family:
+            return 0
+        return 1 if score is registry.find(self.claim.name) else 2
+
+    @cached_property
+    def changes(self) -> int:
+        """How far this is from a named protocol's own score of the claimed name."""
+        return len(departures(self.protocol)) + self.strangeness
 
 
 @dataclass(frozen=True)
 class Answer:
-    claim: Claim
-    #: The plainest first.
-    fits: list[Attempt]
-    closest: list[Attempt]
-    #: The plainest fit of every (method, data set, recipe), redundant variants included.
-    by_recipe: dict[tuple[str, str, str], Attempt]
+    """What was found for one number."""
+
+    claim: Printed
+    #: All that were made, the plainest first.
+    attempts: list[Attempt]
+
+    @cached_property
+    def fits(self) -> list[Attempt]:
+        return _distinct(one for one in self.attempts if one.fits)
+
+    @property
+    def closest(self) -> list[Attempt]:
+        return sorted(_distinct(self.attempts), key=lambda one: abs(one.difference))[:CLOSEST_SHOWN]
 
 
-def search(plan: Plan, claims: Sequence[Claim], execution: Execution) -> list[Answer]:
-    families = {family(claim.name) for claim in claims}
-    wanted = families | ({"precision", "recall"} if "f" in families else set())
-    metrics = tuple(name for name in registry.select("all") if family(name) in wanted)
-    variants = {
-        f"--protocol {name}{' --no-normalize' * raw}{' --skip-empty' * skip}": resolve(
-            name, normalize=not raw, skip_empty=skip
-        )
-        for name in PROTOCOLS
-        for raw in (False, True)
-        for skip in (False, True)
-    }
-    recipes = [Recipe(protocol, metrics) for protocol in variants.values()]
-    results = dict(zip(variants, score_variants(plan, recipes, execution), strict=True))
+@dataclass(frozen=True)
+class ValueCheck:
+    """What `crosscheck` finds for a paper's numbers."""
 
+    answers: list[Answer]
+
+    @cached_property
+    def fitting_all(self) -> list[list[Attempt]]:
+        """Each run and protocol that gives every number, as one fit for each. Plainest first."""
+        by_run: dict[RunName, dict[Protocol, list[Attempt]]] = {}
+        for position, answer in enumerate(self.answers):
+            for one in (one for one in answer.attempts if one.fits):
+                fits = by_run.setdefault((one.method, one.dataset), {}).setdefault(one.protocol, [])
+                if len(fits) == position:
+                    fits.append(one)
+        found = []
+        for by_protocol in by_run.values():
+            whole = [fits for fits in by_protocol.values() if len(fits) == len(self.answers)]
+            found += [fits for fits in whole if not any(_spares(other, fits) for other in whole)]
+        return sorted(found, key=lambda fits: sum(one.changes for one in fits))
+
+    @property
+    def matches(self) -> bool:
+        return bool(self.fitting_all)
+
+
+def read_claim(name: str, text: str) -> Printed:
+    """A number for `--value`. Its name may leave the kind open, as `f` and `dice` do."""
+    name = name.strip().lower()
+    families = [score.family for score in registry.SCORES.values()]
+    if not registry.find(name) and name not in families:
+        raise InputError(registry.unknown_score(name, dict.fromkeys([*registry.SCORES, *families])))
+    return read_printed(name, text, "--value")
+
+
+def _spares(first: Sequence[Attempt], second: Sequence[Attempt]) -> bool:
+    """Whether the first fit of every number makes it needless to list the second."""
+    plain, changed = departures(first[0].protocol), departures(second[0].protocol)
+    if first[0].protocol.name == second[0].protocol.name:
+        return plain.items() < changed.items()
+    same = all(abs(a.value - b.value) < 1e-12 for a, b in zip(first, second, strict=True))
+    return same and len(plain) < len(changed)
+
+
+def families_of(names: Iterable[str]) -> set[str]:
+    return {score_or_kin(name).family for name in names}
+
+
+def score_kinds(
+    plan: Plan, families: Collection[str], protocols: Sequence[Protocol], execution: Execution
+) -> Scored:
+    """Every score of those families under each protocol, from one decoding of the images."""
+    metrics = [name for name, score in registry.SCORES.items() if score.family in families]
+    if "f" in families:
+        metrics += ["adaptive_precision", "adaptive_recall"]
+    recipes = [Recipe(protocol, tuple(dict.fromkeys(metrics))) for protocol in protocols]
+    return score_all(plan, recipes, execution)
+
+
+def check_values(claims: Sequence[Printed], scored: Scored, tolerance: float) -> ValueCheck:
     answers = []
     for claim in claims:
-        attempts = [
-            Attempt(
-                run.method,
-                run.dataset,
-                recipe,
-                kind,
-                value,
-                departures=recipe.count("--") - 1 + _strangeness(kind, claim),
-            )
-            for recipe, result in results.items()
-            for run in result.runs
-            for kind, value in _kinds(run, result.protocol, family(claim.name))
+        found = [
+            attempt
+            for protocol, runs in scored.items()
+            for run in runs.values()
+            for attempt in attempts(claim, run, protocol, tolerance)
         ]
-        attempts.sort(key=lambda attempt: attempt.departures)
-        fits = [one for one in attempts if abs(one.value - claim.value) <= claim.tolerance + 1e-12]
-        nearest = sorted(_distinct(attempts), key=lambda one: abs(one.value - claim.value))
-        answers.append(
-            Answer(
-                claim,
-                _distinct(fits),
-                nearest[:5],
-                {(one.method, one.dataset, one.recipe): one for one in reversed(fits)},
-            )
-        )
-    return answers
+        answers.append(Answer(claim, sorted(found, key=lambda attempt: attempt.changes)))
+    return ValueCheck(answers)
 
 
-def _strangeness(kind: str, claim: Claim) -> int:
-    if kind not in registry.SCORES:
-        return 3
-    return 0 if claim.name in (kind, family(kind)) else 2
+def attempts(claim: Printed, run: Run, protocol: Protocol, tolerance: float) -> list[Attempt]:
+    return [
+        Attempt(claim, run.method, run.dataset, protocol, kind, float(value), tolerance)
+        for kind, value in _kinds(run, protocol, score_or_kin(claim.name).family)
+    ]
 
 
-def _distinct(attempts: Sequence[Attempt]) -> list[Attempt]:
-    """Without variants that change nothing, such as skipping empty masks where there are none."""
-    plainest: dict[object, Attempt] = {}
-    for one in attempts:
-        protocol = one.recipe.split()[1]
-        plainest.setdefault(
-            (one.method, one.dataset, protocol, one.kind, round(one.value, 12)), one
-        )
-    return list(plainest.values())
-
-
-def _kinds(run: Run, protocol: Protocol, letter: str) -> Iterator[tuple[str, float]]:
-    """Every number that a paper might mean by that letter."""
-    yield from ((name, value) for name, value in run.scores.items() if family(name) == letter)
-    if run.per_image and f"max_{letter}" in run.scores:
-        yield f"mean of each image's max_{letter}", run.per_image.scores[f"max_{letter}"].mean()
+def _kinds(run: Run, protocol: Protocol, family: str) -> Iterator[tuple[str, float]]:
+    """Every number that a paper might mean by a score of that family."""
+    for name, value in run.scores.items():
+        score = score_or_kin(name)
+        if score.family == family:
+            yield name, value
+            if run.per_image and name in run.per_image.scores and not score.mean_over_images:
+                yield f"mean of each image's {name}", run.per_image.scores[name].mean()
     curves = run.curves
-    if letter in ("f", "e"):
-        yield f"mean of the pooled {letter} curve", curves[f"pooled_{letter}"].mean()
-    if letter == "e":
+    if family in ("f", "e"):
+        yield f"mean of the pooled {family} curve", curves[f"pooled_{family}"].mean()
+    if family == "e":
         yield "max of the pooled e curve", curves.pooled_e.max()
-    if letter == "f":
+    if family == "f":
         if not protocol.f_of_means:
             of_means = f_measure(curves.precision, curves.recall, protocol.beta2)
-            yield "max_f from mean precision and recall", of_means.max()
             yield "mean_f from mean precision and recall", of_means.mean()
         precision, recall = np.array(
             [[run.scores.adaptive_precision], [run.scores.adaptive_recall]]
@@ -155,16 +180,10 @@ def _kinds(run: Run, protocol: Protocol, letter: str) -> Iterator[tuple[str, flo
         yield "adaptive_f from mean precision and recall", of_means.item()
 
 
-def fitting_all(answers: Sequence[Answer]) -> list[list[Attempt]]:
-    """Each recipe that fits every claim, as one fit per claim. The plainest come first."""
-    shared = [key for key in answers[0].by_recipe if all(key in one.by_recipe for one in answers)]
-    fits = [
-        [answer.by_recipe[method, dataset, recipe] for answer in answers]
-        for method, dataset, recipe in reversed(shared)
-        if not any(
-            (method, dataset, recipe.replace(option, "")) in shared
-            for option in (" --no-normalize", " --skip-empty")
-            if option in recipe
-        )
-    ]
-    return sorted(fits, key=lambda some: sum(one.departures for one in some))
+def _distinct(attempts: Iterable[Attempt]) -> list[Attempt]:
+    """Without variants that change nothing, such as skipping empty masks where there are none."""
+    plainest: dict[object, Attempt] = {}
+    for one in attempts:
+        same = one.method, one.dataset, one.protocol.name, one.kind, round(one.value, 12)
+        plainest.setdefault(same, one)
+    return list(plainest.values())

@@ -61,7 +61,7 @@ def read_results(path: PathLike, *, per_image: bool = False) -> list[Found]:
     files = sort_files(path)
     (file, format), *_ = files.items()
     if format is Format.OURS:
-        return [Found(_read_ours(file, per_image), file)]
+        return [Found(read_ours(file, per_image), file)]
     if format is Format.REPORTED:
         return [Found(read_reported(file), file)]
     return [Found(Results(one.protocol, [one.run]), one.files[0]) for one in read_legacy(files)]
@@ -149,7 +149,7 @@ def _format(file: Path) -> Format:
     raise ForeignFileError(file)
 
 
-def _read_ours(file: Path, per_image: bool) -> Results:
+def read_ours(file: Path, per_image: bool) -> Results:
     try:
         return load_results(file, per_image=per_image)
     except InputError:

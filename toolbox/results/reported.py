@@ -59,10 +59,7 @@ def read_rows(path: Path, *, families: bool = False) -> list[ReportedRow]:
         sheet = read_sheet(path, required=["method", "dataset"])
     except NoHeaderError:
         raise ForeignFileError(path, "has no header row that names method and dataset") from None
-    names = scores_by_spelling()
-    if families:
-        names = {plain_heading(one.family): one.family for one in registry.SCORES.values()} | names
-    columns = _score_columns(path, sheet, names)
+    columns = _score_columns(path, sheet, scores_by_spelling(families=families))
     rows: dict[tuple[str, str], ReportedRow] = {}
     numbers = []
     for typed in sheet.rows:

@@ -52,9 +52,12 @@ CURVE_VARIABLES = {
 }
 
 
-def scores_by_spelling() -> dict[str, str]:
-    """Our name of each score, by `plain_heading` of its name, its label or another spelling."""
-    names = {}
+def scores_by_spelling(*, families: bool = False) -> dict[str, str]:
+    """Our name of each score, by `plain_heading` of its name, its label or another spelling.
+
+    With `families`, a word such as `f` or `dice`, which leaves the kind open, is a name too.
+    """
+    names = {plain_heading(one.family): one.family for one in registry.SCORES.values() if families}
     for name, score in registry.SCORES.items():
         # A label such as "S" or "max F" is what our own tables print.
         for spelling in [name, score.label, *SCORE_SPELLINGS.get(name, "").split()]:

@@ -3,9 +3,7 @@
 import argparse
 
 from toolbox.cli.options.images import add_folders
-from toolbox.cli.options.shared import (
-    add_execution,
-)
+from toolbox.cli.options.shared import add_execution, assignment
 
 
 def add_export(command: argparse.ArgumentParser) -> None:
@@ -18,11 +16,22 @@ def add_export(command: argparse.ArgumentParser) -> None:
 def add_crosscheck(command: argparse.ArgumentParser) -> None:
     question = command.add_mutually_exclusive_group(required=True).add_argument
     question(
-        "--against", metavar="FILE_OR_DIR", help="a legacy .mat, _result.txt or results folder"
+        "--against",
+        metavar="FILE_OR_DIR",
+        help="a legacy .mat, _result.txt or results folder, or a CSV file of reported numbers",
     )
-    question("--value", action="append", metavar="NAME=NUMBER", help="a paper's number; repeatable")
+    question(
+        "--value",
+        type=assignment,
+        action="append",
+        metavar="NAME=NUMBER",
+        help="a paper's number, such as max_f=0.844 or dice=89.8; repeatable",
+    )
     command.add_argument(
-        "--tolerance", type=float, default=1e-9, help="for --against; default: %(default)s"
+        "--tolerance",
+        type=float,
+        default=1e-9,
+        help="how far a value may be off, beyond its rounding; default: %(default)s",
     )
     add_folders(command)
     add_execution(command)
