@@ -23,7 +23,6 @@ from toolbox.pixels.boxes import Box
 #: The sum of the kernel's two variances, and how many standard deviations it reaches.
 TOTAL_VARIANCE, DEVIATIONS = 36, 3
 CAMOUFLAGE_BETA2 = 1.2
-_AS_FLOATS = np.arange(256.0)
 
 
 @register("Context-measure", Reads.PIXELS)
@@ -68,14 +67,15 @@ class _Context(NamedTuple):
 @once
 def _terms(pair: Pair) -> tuple[float, Floats]:
     """The forward term, and `1 - exp(-K*p)` for each foreground pixel, piece by piece."""
-    context, p = _context(pair.mask), pair.scaled_by_level
-    agreement = sum((p[pair.levels[tile]] * part).sum() for tile, part in context.near_border)
+    context = _context(pair.mask)
+    agreement = sum((pair.steps[tile] * part).sum() for tile, part in context.near_border)
     coverage = []
     for tile, foreground, clear in context.pieces:
-        filtered = context.filter.apply(p, pair.levels, tile)[foreground]
+        filtered = context.filter.apply(pair.steps, tile)[foreground]
         agreement += filtered[clear].sum()
-        coverage.append(1 - np.exp(-filtered))
-    return agreement / (pair.total_steps / pair.span + EPS), np.concatenate(coverage)
+        filtered *= -1 / pair.span
+        coverage.append(1 - np.exp(filtered, out=filtered))
+    return agreement / (pair.total_steps + pair.span * EPS), np.concatenate(coverage)
 
 
 @once
@@ -89,7 +89,7 @@ def _context(mask: Mask) -> _Context:
             part = np.zeros(shape, np.uint8)
             part[box] = mask.pixels[box] & clear[box]
             around = Filter(kernel, box.grown(reach, shape))
-            near_border += [(tile, around.apply(_AS_FLOATS, part, tile)) for tile in around.tiles]
+            near_border += [(tile, around.apply(part, tile)) for tile in around.tiles]
             clear[box] = False
     whole, foreground = Filter(kernel, mask.box), mask.pixels.view(bool)
     pieces = [_Piece(tile, foreground[tile], clear[tile][foreground[tile]]) for tile in whole.tiles]

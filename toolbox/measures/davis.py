@@ -5,7 +5,6 @@ They follow davis2017-evaluation, for one object and no void pixels.
 
 import math
 from functools import partial
-from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -13,15 +12,14 @@ import numpy as np
 from toolbox.measures.morphology import dilated
 from toolbox.measures.pair import Mask, Pair, once
 from toolbox.measures.registry import Reads, register
-from toolbox.pixels.arrays import Floats, Levels
-from toolbox.pixels.boxes import Box, tiles
+from toolbox.pixels.arrays import Floats, Integers, Levels
+from toolbox.pixels.boxes import tiles
 
 #: Two contours meet within this share of the image's diagonal.
 TOLERANCE = 0.008
-#: Contours are dilated only in those tiles of this side that the mask's contour crosses.
-TILE = 400
-#: A pixel with its right, lower and lower-right neighbours.
-_CORNER = np.ones((2, 2), np.uint8)
+#: Contours are dilated only in those tiles of this side that are near the mask's contour.
+TILE = 512
+MAP_BIT, MASK_BIT = 1, 2
 
 
 @register("J", Reads.PIXELS)
@@ -35,19 +33,15 @@ def davis_j(pair: Pair) -> float:
 @register("contour F", Reads.PIXELS)
 @once
 def davis_f(pair: Pair) -> float:
-    contour, truth = _contour(pair.fixed_map), _mask_contour(pair.mask)
-    length = np.count_nonzero(contour)
-    if not (length and truth.length):
-        return float(length == truth.length)
-    found = sum(
-        np.count_nonzero(
-            dilated(contour[around], truth.disc)[piece.within(around)] & truth.pixels[piece]
-        )
-        for piece, around in truth.pieces
-    )
-    precision = np.count_nonzero(contour & truth.surroundings) / length
-    recall = found / truth.length
-    return 2 * precision * recall / (precision + recall) if found else 0.0
+    # Each image takes one bit of a pixel, so that every operation serves both.
+    both = pair.mask.pixels + pair.mask.pixels
+    both |= pair.fixed_map
+    contours = _contours(both)
+    lengths = _count(contours)
+    if not all(lengths):
+        return float(not any(lengths))
+    precision, recall = _matched(contours, pair.mask) / lengths
+    return float(2 * precision * recall / (precision + recall)) if recall else 0.0
 
 
 @register("J&F", Reads.PIXELS)
@@ -77,31 +71,34 @@ _register_decay("J decay", name="davis_j_decay", frames_of="davis_j")(decay)
 _register_decay("contour F decay", name="davis_f_decay", frames_of="davis_f")(decay)
 
 
-def _contour(image: Levels) -> Levels:
-    """The pixels that differ from their right, lower or lower-right neighbour."""
-    return cv2.morphologyEx(image, cv2.MORPH_GRADIENT, _CORNER, anchor=(0, 0))
+def _contours(bits: Levels) -> Levels:
+    """For each bit, the pixels that differ from their right, lower or lower-right neighbour."""
+    padded = cv2.copyMakeBorder(bits, 0, 2, 0, 1, cv2.BORDER_REPLICATE)
+    flat, stride = padded.ravel(), padded.shape[1]
+    own = flat[: len(bits) * stride]
+    contours = own ^ flat[1:][: len(own)]
+    for offset in (stride, stride + 1):
+        contours |= own ^ flat[offset:][: len(own)]
+    contours = contours.reshape(-1, stride)
+    # This column is not part of the image. Its neighbours were taken from the next row.
+    contours[:, -1] = 0
+    return contours
 
 
-class _MaskContour(NamedTuple):
-    pixels: Levels
-    length: int
-    #: The tolerance, as the half-widths of a disc's rows.
-    disc: list[int]
-    #: Boxes that cover the contour, each with the same box grown by the tolerance.
-    pieces: list[tuple[Box, Box]]
-    #: The pixels within the tolerance of the contour.
-    surroundings: Levels
+def _count(contours: Levels) -> tuple[int, int]:
+    return np.count_nonzero(contours & MAP_BIT), np.count_nonzero(contours & MASK_BIT)
 
 
-@once
-def _mask_contour(mask: Mask) -> _MaskContour:
-    contour = _contour(mask.pixels)
-    height, width = contour.shape
-    radius = math.ceil(TOLERANCE * math.sqrt(height**2 + width**2))
+def _matched(contours: Levels, mask: Mask) -> Integers:
+    """How many pixels of the map's contour lie close to the mask's, and the reverse."""
+    assert mask.box is not None
+    radius = math.ceil(TOLERANCE * math.sqrt(sum(side**2 for side in mask.pixels.shape)))
     disc = [math.isqrt(radius**2 - offset**2) for offset in range(radius + 1)]
-    boxes = (tile.shrunk_to(contour[tile]) for tile in tiles(contour.shape, TILE))
-    pieces = [(box, box.grown(radius, contour.shape)) for box in boxes if box]
-    surroundings = np.zeros_like(contour)
-    for _, around in pieces:
-        surroundings[around] |= dilated(contour[around], disc)
-    return _MaskContour(contour, np.count_nonzero(contour), disc, pieces, surroundings)
+    nearby = contours[mask.box.grown(radius + 1, contours.shape)]
+    matched = np.zeros(2, np.int64)
+    for tile in tiles(nearby.shape, TILE):
+        around = tile.grown(radius, nearby.shape)
+        if nearby[around].max() >= MASK_BIT:
+            reached = dilated(nearby[around], disc)[tile.within(around)]
+            matched += _count(nearby[tile] * (reached == MAP_BIT | MASK_BIT).view(np.uint8))
+    return matched

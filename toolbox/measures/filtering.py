@@ -5,7 +5,6 @@ from itertools import pairwise, product
 import cv2
 import numpy as np
 
-from toolbox.measures.pair import look_up
 from toolbox.pixels.arrays import Floats, Levels
 from toolbox.pixels.boxes import Box
 
@@ -28,24 +27,21 @@ class Filter:
         self._spectrum[: kernel.shape[0], : kernel.shape[1]] = kernel
         cv2.dft(self._spectrum, self._spectrum)
 
-    def apply(self, values: Floats, levels: Levels, tile: Box) -> Floats:
-        """The filtered image `values[levels]` on one of the tiles.
-
-        The image's border mirrors without repeating the edge pixel.
-        """
+    def apply(self, image: Levels, tile: Box) -> Floats:
+        """One tile of the filtered image. Its border mirrors without repeating the edge pixel."""
         top, bottom, left, right = tile.edges
         (down, across), (height, width) = self._reach, self._spectrum.shape
         above, before = min(top, down), min(left, across)
-        inside = levels[top - above : bottom + down, left - before : right + across]
-        margins = [
-            (reach - present, side - length - (reach - present))
-            for reach, present, side, length in zip(
-                self._reach, (above, before), (height, width), inside.shape, strict=True
-            )
-        ]
-        window = look_up(
-            values, cv2.copyMakeBorder(inside, *margins[0], *margins[1], cv2.BORDER_REFLECT_101)
-        )
+        inside = image[top - above : bottom + down, left - before : right + across]
+        # Past the kernel's reach, the window is filled only to have the transform's size.
+        window = cv2.copyMakeBorder(
+            inside,
+            top=down - above,
+            bottom=height - inside.shape[0] - (down - above),
+            left=across - before,
+            right=width - inside.shape[1] - (across - before),
+            borderType=cv2.BORDER_REFLECT_101,
+        ).astype(np.float64)
         cv2.dft(window, window)
         cv2.mulSpectrums(window, self._spectrum, 0, window)
         cv2.idft(window, window, cv2.DFT_SCALE | cv2.DFT_REAL_OUTPUT)

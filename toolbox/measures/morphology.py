@@ -9,7 +9,7 @@ from toolbox.pixels.arrays import Levels
 
 
 def dilated(image: Levels, half_widths: Sequence[int]) -> Levels:
-    """A binary image dilated by a disc or an ellipse.
+    """An image dilated by a disc or an ellipse. Each bit of its pixels is a binary image.
 
     The shape's row at offset `k`, above or below its centre, reaches `half_widths[k]` pixels to
     either side. No row is wider than the one before it.

@@ -24,7 +24,7 @@ Bits: TypeAlias = NDArray[Any]
 #: The cells of grid `n` have a side of `2**n`.
 GRIDS = 10
 #: The finest grids are worked through in tiles of this side, which fit the processor's cache.
-FINE_GRIDS, TILE = 2, 64
+FINE_GRIDS, TILE = 2, 96
 #: Bits are counted for this many cells at a time, so that a count fits in 16 bits.
 CELLS_AT_ONCE = 2**12
 WORDS, WORD_BITS = 4, 64

@@ -78,8 +78,9 @@ class Pair:
     @cached_property
     def steps(self) -> Levels:
         """The image `p * span`, in integers, whose sums are exact."""
-        table = self._scale.replacements - self._scale.zero_level
-        return look_up(table.astype(self.levels.dtype), self.levels)
+        if self.protocol.scaling == "minmax-truncated":
+            return look_up(self._scale.replacements.astype(np.uint8), self.levels)
+        return self.levels - self.levels.dtype.type(self._scale.zero_level)
 
     @cached_property
     def total_steps(self) -> int:
@@ -148,6 +149,3 @@ def once(prepare: Callable[[Subject], Result]) -> Callable[[Subject], Result]:
         return result
 
     return prepared
-
-
-once_per_mask = once

@@ -84,8 +84,9 @@ def _outside_boxes(mask: Mask) -> Flags:
 def _box_scores(pair: Pair) -> BoxScores:
     thresholds, boxes = pair.protocol.thresholds, _object_boxes(pair.mask)
     # One number for each pixel: its class, and the last threshold that it passes.
-    bins = look_up(pair.last_threshold_by_level.astype(np.uint16), pair.levels)
-    bins += np.multiply(pair.mask.pixels, thresholds, dtype=np.uint16)
+    table = pair.last_threshold_by_level.astype(np.min_scalar_type(thresholds - 1))
+    bins = np.multiply(pair.mask.pixels, thresholds, dtype=np.uint16)
+    bins += look_up(table, pair.levels)
     step = POINTS_AT_ONCE // thresholds
     scores = []
     for start in range(0, len(boxes), step):
