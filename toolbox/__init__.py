@@ -3,9 +3,10 @@
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
+    from toolbox.checks.crosscheck import crosscheck as crosscheck
     from toolbox.errors import InputError as InputError
     from toolbox.errors import WorkerError as WorkerError
     from toolbox.jobs.evaluation import evaluate as evaluate
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
     from toolbox.protocols import Protocol as Protocol
     from toolbox.results.bootstrap import Difference as Difference
     from toolbox.results.bootstrap import compare as compare
-    from toolbox.results.native import Results as Results
-    from toolbox.results.native import Run as Run
+    from toolbox.results.exporting import export as export
     from toolbox.results.native import load_results as load_results
+    from toolbox.results.runs import Results as Results
+    from toolbox.results.runs import Run as Run
     from toolbox.results.scores import Scores as Scores
     from toolbox.results.segmentation import SegmentationScores as SegmentationScores
     from toolbox.results.segmentation import load_segmentation as load_segmentation
@@ -35,7 +37,10 @@ _EXPORTS = {
     "jobs.segmentation_meter": ["SegmentationMeter"],
     "protocols": ["PROTOCOLS", "Protocol"],
     "results.bootstrap": ["Difference", "compare"],
-    "results.native": ["Results", "Run", "load_results"],
+    "results.native": ["load_results"],
+    "results.runs": ["Results", "Run"],
+    "results.exporting": ["export"],
+    "checks.crosscheck": ["crosscheck"],
     "results.scores": ["Scores"],
     "results.segmentation": ["SegmentationScores", "load_segmentation"],
     "views.curves": ["draw_curves"],
@@ -50,6 +55,8 @@ if not TYPE_CHECKING:
             if name in names:
                 globals()[name] = getattr(importlib.import_module(f"toolbox.{module}"), name)
                 return globals()[name]
+        if name in ("pysodmetrics", "reference"):
+            return importlib.import_module(f"toolbox.{name}")
         raise AttributeError(f"module 'toolbox' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

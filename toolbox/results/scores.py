@@ -1,9 +1,12 @@
 """The scores of one method on one set of images."""
 
+from __future__ import annotations
+
 import copy
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, Self
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from toolbox.named import Curves, Named
 from toolbox.notes import Note, Notes
@@ -43,7 +46,7 @@ class Scores(Named[float]):
         images: int | None,
         curves: Curves,
         notes: Notes | Mapping[str, Any],
-        per_image: PerImage | None,
+        per_image: PerImage | Callable[[], PerImage] | None,
         digits: Mapping[str, int] | None = None,
     ) -> None:
         super().__init__(values)
@@ -53,19 +56,46 @@ class Scores(Named[float]):
         self.images = images
         self.curves = curves
         self.noted = notes if isinstance(notes, Notes) else Notes.from_dict(notes)
-        self.per_image = per_image
+        #: The scores per image, or a function that computes them when they are first needed.
+        self.rows = per_image
         #: For each score that was read from print, how many decimals it had there.
         self.digits = dict(digits or {})
+
+    @property
+    def per_image(self) -> PerImage | None:
+        if callable(self.rows):
+            self.rows = self.rows()
+        return self.rows
 
     @property
     def notes(self) -> dict[str, Any]:
         """The notes as in `results.json`: mostly `{kind: {"count": n, "images": [names]}}`."""
         return self.noted.as_dict()
 
-    def with_more(self, values: Mapping[str, float]) -> Self:
+    def with_more(self, values: Mapping[str, float]) -> Scores:
         extended = copy.copy(self)
         extended._values = {**self._values, **values}
         return extended
+
+    def joined(self, other: Scores) -> Scores:
+        """With the scores, curves and notes that only the other has, or has to more digits."""
+        better = {
+            name: value
+            for name, value in other.items()
+            if name not in self
+            or other.digits.get(name, math.inf) > self.digits.get(name, math.inf)
+        }
+        joined = self.with_more(better)
+        joined.digits = {
+            name: digits
+            for name in joined
+            if (digits := (other if name in better else self).digits.get(name)) is not None
+        }
+        joined.images = self.images or other.images
+        joined.curves = Curves({**self.curves, **other.curves, **self.curves})
+        joined.noted = replace(self.noted, images={**other.noted.images, **self.noted.images})
+        joined.rows = self.rows or other.rows
+        return joined
 
 
 def coverage(images: int | None, notes: Notes) -> str | None:

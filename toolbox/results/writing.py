@@ -5,17 +5,17 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import BinaryIO, TypeAlias
 
 from toolbox.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
-#: A file's bytes, its text, or a function that streams its text.
-Content: TypeAlias = bytes | str | Callable[[TextIO], None]
+#: A file's bytes, its text, or a function that streams its bytes.
+Content: TypeAlias = bytes | str | Callable[[BinaryIO], None]
 
 
 @contextmanager
-def _reporting(target: Path) -> Iterator[None]:
+def reporting(target: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -26,7 +26,9 @@ def _reporting(target: Path) -> Iterator[None]:
 
 def check_writable(folder: Path) -> None:
     """Fail now rather than after the work. Nothing is left behind."""
-    with _reporting(folder):
+    with reporting(folder):
+        with suppress(FileNotFoundError):
+            folder.stat()  # A name that is too long shows here.
         existing = next(one for one in [folder, *folder.absolute().parents] if os.path.lexists(one))
         with tempfile.TemporaryFile(dir=existing) as probe:
             probe.write(b"\0")
@@ -39,20 +41,39 @@ def check_not_input(targets: Iterable[Path], inputs: Iterable[PathLike]) -> None
             raise InputError(f"{target} is an input, and is never written to; choose another --out")
 
 
+def check_not_folder(target: Path) -> None:
+    if os.path.isdir(target):
+        raise InputError(f"cannot write {target}: it is a folder. Choose another --out")
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Make the folder, and wait until no other process or thread is changing it."""
+    from filelock import FileLock
+
+    lock = FileLock(folder / ".sod-toolbox.lock")
+    with reporting(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def write_files(folder: Path, files: Mapping[str, Content]) -> None:
     """Replace the named files, but none of them until all have been written in full."""
     drafts: dict[Path, Path] = {}
     try:
         for name, content in files.items():
             target = folder / name
-            if target.is_dir():
-                raise InputError(f"cannot write {target}: it is a folder. Choose another --out")
-            with _reporting(target):
+            check_not_folder(target)
+            with reporting(target):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 drafts[target] = target.with_name(f".{os.urandom(8).hex()}.part")
-                _write(drafts[target], content)
+                write_file(drafts[target], content)
         for target, draft in drafts.items():
-            with _reporting(target):
+            with reporting(target):
                 draft.replace(target)
     finally:
         for draft in drafts.values():
@@ -60,12 +81,11 @@ def write_files(folder: Path, files: Mapping[str, Content]) -> None:
                 draft.unlink()
 
 
-def _write(path: Path, content: Content) -> None:
-    if isinstance(content, bytes):
-        path.write_bytes(content)
-        return
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as stream:
-        if isinstance(content, str):
-            stream.write(content)
-        else:
+def write_file(path: Path, content: Content) -> None:
+    with path.open("wb") as stream:
+        if callable(content):
             content(stream)
+        else:
+            stream.write(
+                content.encode(errors="backslashreplace") if isinstance(content, str) else content
+            )
