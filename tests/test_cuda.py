@@ -12,7 +12,7 @@ def test_the_fused_kernels_agree_with_numpy():
     pytest.importorskip("triton")
     from triton_cases import agree
 
-    agree("cuda")
+    agree("cuda:0")
 
 
 @pytest.mark.parametrize("protocol", toolbox.PROTOCOLS)

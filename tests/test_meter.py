@@ -1,29 +1,22 @@
 import copy
-import dataclasses
 import pickle
 
 import numpy as np
 import pytest
 import torch
 from helpers import REFERENCE, assert_same, demo_pairs, evaluate, write_pairs
+from meters import cropped_batch, metered, run_ahead
 from PIL import Image
 
 import toolbox
-from toolbox.jobs import meter as meter_module
-from toolbox.pixels.levels import Range
+from toolbox.jobs import queued_tally
+from toolbox.measures.registry import SCORES
+from toolbox.results.rows import Rows
 
 
 @pytest.fixture(scope="module")
 def batch():
-    """Maps and masks of one size."""
-    maps, masks = zip(*demo_pairs(count=4).values(), strict=True)
-    return tuple(np.stack([one[10:90, 10:100] for one in side]) for side in (maps, masks))
-
-
-def metered(maps, masks, **options):
-    meter = toolbox.SaliencyMeter(**options)
-    meter.update(maps, masks)
-    return meter.compute()
+    return cropped_batch()
 
 
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32, torch.float64])
@@ -121,11 +114,18 @@ def test_compute_keeps_and_reset_forgets(batch):
         meter.compute()
 
 
-def test_inputs_are_left_as_they_were(batch, backend):
-    maps, masks = batch[0] / 255, batch[1].copy()
-    metered(maps, masks, backend=backend, metrics="all", protocol="evaluate-sod")
-    np.testing.assert_array_equal(maps, batch[0] / 255)
-    np.testing.assert_array_equal(masks, batch[1])
+@pytest.mark.parametrize("protocol", ["codtoolbox", "evaluate-sod"])
+@pytest.mark.parametrize(
+    "form",
+    [np.copy, lambda a: a / 255, lambda a: a // 128, lambda a: torch.tensor(a)],
+    ids=["uint8, which is not copied", "floats", "0/1", "uint8 tensor"],
+)
+def test_inputs_are_left_as_they_were(batch, form, protocol, backend):
+    maps, masks = form(batch[0][:2]), form(batch[1][:2])
+    metered(maps, masks, backend=backend, metrics="all", protocol=protocol)
+    toolbox.score(maps[0], masks[0], backend=backend, metrics="all", protocol=protocol)
+    np.testing.assert_array_equal(maps, form(batch[0][:2]))
+    np.testing.assert_array_equal(masks, form(batch[1][:2]))
 
 
 @pytest.mark.parametrize(
@@ -153,19 +153,12 @@ def test_a_range_or_shape_is_never_guessed(batch, spoil, message, backend):
     assert meter.compute().images == 4
 
 
-def test_a_fault_that_arrives_late_is_raised_by_every_compute_until_reset(batch, monkeypatch):
-    """As on a GPU, where the ranges are not looked at during `update`."""
-    prepare = meter_module.SaliencyMeter._prepare
-    late = [Range("map", True, np.array([[-3.0], [5.0]]))]
+def test_on_cuda_a_bad_value_is_raised_by_every_compute_until_reset(batch, monkeypatch):
+    run_ahead(monkeypatch)
     meter = toolbox.SaliencyMeter()
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            type(meter), "_prepare", lambda *a: dataclasses.replace(prepare(*a), unchecked=late)
-        )
-        meter.update(*batch)
+    meter.update(batch[0] / 25 - 5, batch[1])
     for _ in range(2):
-        for _ in range(10):
-            meter.update(*batch)
+        meter.update(*batch)
         with pytest.raises(toolbox.InputError, match="sigmoid"):
             meter.compute()
     meter.reset()
@@ -173,17 +166,96 @@ def test_a_fault_that_arrives_late_is_raised_by_every_compute_until_reset(batch,
     assert meter.compute().images == 4
 
 
+def test_the_formulas_stay_out_of_update_until_much_has_piled_up(batch, monkeypatch):
+    counted, count = [], Rows.from_kernels
+    monkeypatch.setattr(Rows, "from_kernels", lambda *given: counted.append(1) or count(*given))
+    monkeypatch.setattr(queued_tally, "MOST_WAITING", 10)
+    meter = toolbox.SaliencyMeter()
+    for updates in range(1, 6):
+        meter.update(*batch)
+        assert len(counted) == updates // 3
+    np.testing.assert_array_equal(
+        meter.compute().per_image.scores.mae, np.tile(metered(*batch).per_image.scores.mae, 5)
+    )
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64])
+def test_torchs_default_type_changes_nothing(batch, dtype, backend):
+    expected, before = metered(*batch), torch.get_default_dtype()
+    torch.set_default_dtype(dtype)
+    try:
+        found = metered(batch[0], torch.tensor(batch[1]).to(dtype), backend=backend)
+    finally:
+        torch.set_default_dtype(before)
+    assert_same(found, expected, 1e-12)
+
+
+def test_updates_inside_and_outside_inference_mode(batch, backend):
+    maps, masks = (torch.tensor(side) > 128 for side in batch)
+    for meter in (
+        toolbox.SaliencyMeter(backend=backend),
+        toolbox.SegmentationMeter(2, backend=backend),
+    ):
+        with torch.inference_mode():
+            meter.update(maps, masks)
+        meter.update(maps, masks)
+        assert meter.compute().images == 8
+
+
+def test_every_score_on_pixels_equals_evals(tmp_path, batch, backend):
+    write_pairs(tmp_path, dict(enumerate(zip(*batch, strict=True))))
+    found = metered(*batch, metrics="all", backend=backend)
+    assert {"hce", "hd95", "max_biou", "context_measure"} <= set(found)
+    assert_same(found, evaluate(tmp_path, metrics=list(found)).run().scores, 1e-12)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name, one in SCORES.items() if one.needs_photos or one.frames_of]
+)
+def test_scores_on_photographs_and_sequences_are_refused_by_name(name):
+    with pytest.raises(toolbox.InputError, match=f"{name} needs .* `evaluate`"):
+        toolbox.SaliencyMeter(metrics=["mae", name])
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"quantize": "floor"}, "'round' or 'truncate'"),
+        ({"backend": "jax"}, "unknown backend"),
+        ({"device": "tpu"}, "unknown device"),
+        ({"dataset_size": 0}, "positive"),
+        ({"skip_frames": (0, 2)}, "sequences"),
+    ],
+)
+def test_bad_options_are_refused_before_the_first_batch(option, message):
+    with pytest.raises(toolbox.InputError, match=message):
+        toolbox.SaliencyMeter(**option)
+
+
 def test_meters_with_other_settings_do_not_merge():
     with pytest.raises(toolbox.InputError, match="different settings"):
         toolbox.SaliencyMeter().merge(toolbox.SaliencyMeter("pranet"))
 
 
+@pytest.mark.parametrize("protocol", toolbox.PROTOCOLS)
+def test_score_gives_what_a_meter_gives(batch, protocol, backend):
+    options = {"protocol": protocol, "backend": backend, "metrics": "all"}
+    found = toolbox.score(batch[0][:1, ::2], batch[1][0, :, :, None] // 255, **options)
+    expected = metered(batch[0][0, ::2], batch[1][0] // 255, **options)
+    assert_same(found, expected, 1e-15)
+    assert found.notes == expected.notes
+    assert {"resized_maps", "mask_scale"} <= set(found.notes)
+
+
 def test_score_takes_one_pair(batch):
-    assert_same(
-        toolbox.score(batch[0][:1], batch[1][0, :, :, None]), metered(batch[0][0], batch[1][0])
-    )
     with pytest.raises(toolbox.InputError, match="one image"):
         toolbox.score(batch[0][:, None], batch[1][:, None])
+
+
+def test_skipping_every_image_is_refused(batch):
+    for call in toolbox.score, metered:
+        with pytest.raises(toolbox.InputError, match="nothing to score"):
+            call(batch[0][0], 0 * batch[1][0], skip_empty=True)
 
 
 def test_a_forgotten_reset_is_noticed_when_the_size_is_known(batch):
@@ -191,6 +263,14 @@ def test_a_forgotten_reset_is_noticed_when_the_size_is_known(batch):
     meter.update(*batch)
     with pytest.raises(toolbox.InputError, match="reset"):
         meter.update(*batch)
+
+
+def test_missing_images_are_noticed_when_the_size_is_known(batch):
+    meter = toolbox.SaliencyMeter(dataset_size=5)
+    meter.update(*batch)
+    with pytest.raises(toolbox.InputError, match=r"seen 4 images.*dataset_size=5"):
+        meter.compute()
+    assert meter.compute(sync=False).images == 4
 
 
 def test_a_side_past_the_limit_is_refused_at_once():

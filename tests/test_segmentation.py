@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -65,6 +66,27 @@ def test_ignored_and_absent_classes_have_no_value():
     scores = computed(LABELS, TRUTH, classes=4, ignore=[2, 255])
     assert [one.iou for one in scores.per_class] == [1, 2 / 3, None, None]
     assert scores.class_miou == pytest.approx(5 / 6, rel=0, abs=1e-15)
+
+
+def test_many_classes_on_many_images_keep_one_matrix():
+    images = [LABELS[:, : 1 + number % 3] for number in range(32)]
+    meter = toolbox.SegmentationMeter(4096)
+    tracemalloc.start()
+    try:
+        meter.update(images, images)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 1.1 * 8 * 4096**2
+    assert meter.compute().confusion.trace() == sum(image.size for image in images)
+
+
+def test_a_refused_list_adds_nothing(backend):
+    meter = toolbox.SegmentationMeter(3, backend=backend)
+    meter.update(LABELS, TRUTH)
+    with pytest.raises(toolbox.InputError, match="label 7"):
+        meter.update([LABELS, LABELS + 5], [TRUTH, TRUTH])
+    assert meter.compute().confusion.tolist() == MATRIX
 
 
 def test_merge_and_reset():

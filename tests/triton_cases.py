@@ -8,7 +8,7 @@ import triton
 from test_kernels import assert_agree, statistics
 
 import toolbox
-from toolbox.pixels import torch_batches, torch_kernels, triton_kernels
+from toolbox.pixels import torch_kernels, torch_trial, triton_kernels
 from toolbox.pixels.statistics import Stack
 
 
@@ -31,7 +31,7 @@ def cases():
 
 
 def agree(device="cpu"):
-    assert torch_batches._kernels(torch.device(device)) is triton_kernels
+    assert torch_trial.fastest_kernels(device) is triton_kernels
     for stacks, name in cases():
         protocol = toolbox.PROTOCOLS[name]
         found = statistics(stacks, "torch", protocol, device)

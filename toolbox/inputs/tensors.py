@@ -1,17 +1,35 @@
 """Arrays and tensors as training code has them, as batches of shape (images, height, width)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
+from PIL import Image
 
 from toolbox.errors import InputError
-from toolbox.pixels.arrays import Array, is_tensor, to_host
-from toolbox.pixels.backends import Backend, choose_backend
+from toolbox.pixels.arrays import Array, is_tensor
 from toolbox.pixels.levels import check_size
+
+Facts = TypeVar("Facts")
 
 #: Three axes whose last has at most 4 entries and whose others have more than this many are an
 #: image with channels, not a batch of very narrow images.
 SMALLEST_SIDE = 8
+
+
+def without_pictures(
+    images: Array, read: Callable[[Image.Image], tuple[Array, Facts]]
+) -> tuple[Array, dict[int, Facts]]:
+    """The images with each Pillow image decoded as a file would be, and its facts by position."""
+    if isinstance(images, Image.Image):
+        images = [images]
+    if not isinstance(images, list | tuple):
+        return images, {}
+    arrays, facts = list(images), {}
+    for position, image in enumerate(images):
+        if isinstance(image, Image.Image):
+            arrays[position], facts[position] = read(image)
+    return arrays, facts
 
 
 def paired_batches(predictions: Array, truths: Array) -> list[tuple[Array, Array]]:
@@ -69,31 +87,3 @@ def _without_channels(array: Array) -> Array:
         )
     check_size(*array.shape[1:])
     return array
-
-
-def placed(
-    prediction: Array, truth: Array, backend: str, device: str
-) -> tuple[Array, Array, Backend]:
-    """Both where they are to be scored. By default that is a GPU if either is on one."""
-    if device == "auto":
-        gpus = [str(one.device) for one in (prediction, truth) if is_tensor(one) and not one.is_cpu]
-        device = gpus[0] if gpus and backend != "numpy" else "cpu"
-    chosen = choose_backend(backend, device)
-    if chosen.name == "numpy":
-        return to_host(prediction), to_host(truth), chosen
-    return _on_device(prediction, chosen.device), _on_device(truth, chosen.device), chosen
-
-
-def _on_device(array: Array, device: str) -> Array:
-    import torch
-
-    tensor = (
-        array if is_tensor(array) else torch.from_numpy(np.require(array, requirements=["C", "W"]))
-    )
-    if tensor.is_cpu and device.startswith("cuda"):
-        # A pinned copy of our own: the caller may refill its buffer before the transfer runs.
-        pinned = torch.empty_like(tensor, pin_memory=True)
-        return pinned.copy_(tensor).to(device, non_blocking=True)
-    if device.startswith("mps") and tensor.dtype == torch.float64:
-        tensor = tensor.float()
-    return tensor.to(device)

@@ -3,10 +3,12 @@
 import math
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import pairwise
+from numbers import Integral
 from typing import Any, TypeVar
 
 from toolbox.errors import InputError
@@ -38,14 +40,16 @@ class Ranks:
         import torch.distributed
 
         try:
-            outcome: tuple[Any, str | None] = work(), None
+            reply: tuple[Any, str | None] = work(), None
         except InputError as error:
-            outcome = None, str(error)
-        outcomes: list[Any] = [None] * self.count
-        torch.distributed.all_gather_object(outcomes, outcome)
-        if faults := dict.fromkeys(fault for _, fault in outcomes if fault):
+            reply = None, str(error)
+        replies: list[Any] = [None] * self.count
+        # gloo's own thread writes the result, and torch 2.4 forbids that for inference tensors.
+        with torch.inference_mode(False):
+            torch.distributed.all_gather_object(replies, reply)
+        if faults := dict.fromkeys(fault for _, fault in replies if fault):
             raise InputError("\n".join(faults))
-        return [result for result, _ in outcomes]
+        return [result for result, _ in replies]
 
 
 @contextmanager
@@ -63,32 +67,71 @@ def launched() -> Iterator[Ranks]:
     torch.distributed.destroy_process_group()
 
 
+@dataclass
 class Quota:
-    """Tells `DistributedSampler`'s padding from real images.
+    """Tells the images that `DistributedSampler` repeats from real ones.
 
-    The sampler deals one list out in turn and repeats its start to even the hands, so on every
-    rank the repeats come last, shuffled or not.
+    The sampler deals one list out in turn, and repeats its start until every rank has as many
+    images. So only a rank's last image can be a repeat, shuffled or not. A meter counts that image
+    apart, as a spare. Whether it is a repeat is known once all ranks have given their counts.
     """
 
-    def __init__(self, dataset_size: int | None) -> None:
-        self._size, self._seen = dataset_size, 0
+    dataset_size: int | None
+    seen: int = 0
+    spares: int = 0
 
-    @contextmanager
-    def unpadded(self, batches: list[tuple[Array, Array]]) -> Iterator[list[tuple[Array, Array]]]:
-        """This rank's next batches without padding. They count as seen if the block succeeds."""
-        if self._size is None:
-            yield batches
-            return
-        ranks, seen, real = Ranks.current(), self._seen, []
-        share = len(range(ranks.own, self._size, ranks.count))
+    def __post_init__(self) -> None:
+        size = self.dataset_size
+        if size is not None and not (isinstance(size, Integral) and size > 0):
+            raise InputError(f"dataset_size must be a positive number of images, not {size!r}")
+
+    def split(self, batches: list[tuple[Array, Array]]) -> list[tuple[Array, Array, bool]]:
+        """This rank's next batches, with the spare image as a batch of its own that is marked."""
+        if self.dataset_size is None:
+            return [(*batch, False) for batch in batches]
+        ranks, seen, parts = Ranks.current(), self.seen, []
+        share = len(range(ranks.own, self.dataset_size, ranks.count))
+        padded = math.ceil(self.dataset_size / ranks.count)
         for predictions, truths in batches:
-            if seen < share:
-                real.append((predictions[: share - seen], truths[: share - seen]))
+            cuts = [0, max(share - seen, 0), max(padded - seen, 0), len(predictions)]
+            for (start, stop), spare in zip(pairwise(cuts), (False, True, False), strict=True):
+                if start < min(stop, len(predictions)):
+                    parts.append((predictions[start:stop], truths[start:stop], spare))
             seen += len(predictions)
-        if seen > math.ceil(self._size / ranks.count):
+        if seen > self.dataset_size:
             raise InputError(
-                f"this rank has seen more than its share of dataset_size={self._size} images; "
-                "call reset() between epochs, and use a DistributedSampler"
+                f"the meter has seen more than dataset_size={self.dataset_size} images; "
+                "call reset() between epochs, and give len(dataset)"
             )
-        yield real
-        self._seen = seen
+        return parts
+
+    def count(self, images: int, spare: bool) -> None:
+        self.seen += images
+        self.spares += spare
+
+    def merge(self, other: "Quota") -> None:
+        if other.spares and other.dataset_size != self.dataset_size:
+            raise InputError(
+                "meters with different dataset_size cannot be merged in a process group; "
+                "compute each by itself"
+            )
+        self.seen += other.seen
+        self.spares += other.spares
+
+
+def spares_are_repeats(quotas: Sequence[Quota]) -> bool:
+    """Judge by every rank's count. Counts that no sampler explains raise `InputError`."""
+    sizes, seen = {quota.dataset_size for quota in quotas}, [quota.seen for quota in quotas]
+    if len(sizes) > 1:
+        raise InputError("the ranks have different dataset_size; give each len(dataset)")
+    (size,) = sizes
+    if size is None or sum(seen) == size:
+        return False
+    if len(set(seen)) == 1 and sum(seen) - sum(quota.spares for quota in quotas) == size:
+        return True
+    counts = " + ".join(map(str, seen))
+    raise InputError(
+        f"the meter has seen {counts} images, which does not fit dataset_size={size}, even with a "
+        "DistributedSampler's padding. Give len(dataset), call reset() between epochs, and do not "
+        "use drop_last. For the images so far, call compute(sync=False)"
+    )

@@ -1,58 +1,50 @@
-"""Scores of arrays and tensors: one pair, or batch after batch inside a training loop."""
+"""Scores of arrays and tensors, batch after batch, inside a training loop."""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from toolbox.errors import InputError
-from toolbox.inputs.tensors import paired_batches, placed, single_image
-from toolbox.jobs.distributed import Quota, Ranks
-from toolbox.measures import oddities, registry
-from toolbox.notes import Note
-from toolbox.pixels.arrays import Array, is_tensor
-from toolbox.pixels.backends import Backend, fetch
-from toolbox.pixels.levels import Range, map_levels, mask_foreground
-from toolbox.pixels.resize import resize
-from toolbox.pixels.statistics import Pending, Stack, Statistics
-from toolbox.protocols import Protocol, Settings, resolve
+from toolbox.inputs import decoding
+from toolbox.inputs.batches import Facts, Options, Prepared, Scale, prepare
+from toolbox.inputs.tensors import paired_batches, without_pictures
+from toolbox.jobs.distributed import Quota, Ranks, spares_are_repeats
+from toolbox.jobs.in_memory import check_masks, recipe_for, with_notes
+from toolbox.jobs.in_memory import score as score
+from toolbox.jobs.queued_tally import QueuedTally, Started
+from toolbox.pixels.arrays import Array
+from toolbox.pixels.backends import Backend
+from toolbox.pixels.levels import Quantize
+from toolbox.pixels.statistics import Pending, Stack
+from toolbox.protocols import Protocol, Settings
+from toolbox.results.on_pixels import on_pixels
 from toolbox.results.scores import Scores
-from toolbox.results.tally import Recipe, Rows, Tally, on_pixels
+from toolbox.results.tally import Tally
 
 if TYPE_CHECKING:
     from typing_extensions import Self, Unpack
 
-#: The formulas cost nearly as much for one pair as for many, so statistics wait for company.
-#: This counts levels: 32 pairs of 8 bits, or one of 16.
-WAITING_LEVELS = 32 * 256
+
+class _Condition(NamedTuple):
+    """What must hold in the end for a tally to count."""
+
+    #: The facts of all images confirm this scale.
+    scale: Scale
+    #: If true, the tally holds the quota's spare image, which must turn out to be a real one.
+    spare: bool
 
 
 @dataclass(frozen=True)
-class _Prepared:
-    """A batch that is ready for the kernels."""
+class _Counted:
+    """All that one meter has seen, on the host."""
 
-    backend: Backend
-    stack: Stack
-    #: Ranges that are still on a GPU.
-    unchecked: list[Range]
-    oddities: list[Note]
-
-
-@dataclass(frozen=True)
-class _Started:
-    """Pairs of one depth whose kernels have been started."""
-
-    first: int
-    pairs: int
-    levels: int
-    statistics: Pending[Statistics]
-    ranges: list[tuple[Range, Pending[Any]]]
-    from_pixels: list[dict[str, Any]]
+    tallies: dict[_Condition, Tally]
+    facts: Facts
+    quota: Quota
 
 
 class SaliencyMeter:
@@ -66,9 +58,19 @@ class SaliencyMeter:
     >>> meter.compute().max_f
     1.0
 
-    Tensors on a GPU are scored there, and all else by NumPy, unless `backend` or `device` say
-    otherwise. With a `DistributedSampler`, give `dataset_size=len(dataset)` and the images that
-    it repeats as padding are left out.
+    Args:
+        protocol: The name of the legacy tool whose numbers are wanted, or a `Protocol`.
+        metrics: The scores, as a list or a comma-separated text. The word `all` stands for every
+            score that needs neither sequences nor photographs.
+        logits: The maps are logits. As in the field's usual test script, they are upsampled
+            bilinearly to the mask, put through a sigmoid, and stretched to [0, 1].
+        quantize: How `255 * p` becomes a level: "round", as `cv2.imwrite` does it, or
+            "truncate", as `astype(np.uint8)` does in the usual test script.
+        backend: "numpy", "torch" or "auto", which is torch for CUDA tensors and NumPy for all else.
+        device: Where torch runs. By default that is where the tensors are.
+        dataset_size: `len(dataset)`. Then the images that a `DistributedSampler` repeats count
+            once, and `compute` checks that no image is missing.
+        settings: Changes to the protocol, such as `threshold=0.4` or `normalize=False`.
     """
 
     def __init__(
@@ -76,145 +78,138 @@ class SaliencyMeter:
         protocol: str | Protocol = "codtoolbox",
         *,
         metrics: str | Iterable[str] | None = None,
+        logits: bool = False,
+        quantize: Quantize = "round",
         backend: str = "auto",
         device: object = "auto",
         dataset_size: int | None = None,
         **settings: Unpack[Settings],
     ) -> None:
-        self._recipe = Recipe(resolve(protocol, **settings), registry.select(metrics))
-        if self._recipe.protocol.skip_ends:
-            raise InputError("a meter knows no sequences; leave the end frames out yourself")
-        self._backend, self._device, self._dataset_size = backend, str(device), dataset_size
+        self._recipe = recipe_for(protocol, metrics, settings)
+        self._options = Options(logits, quantize, backend, str(device))
+        self._dataset_size = dataset_size
         self.reset()
 
     def reset(self) -> None:
         """Forget every image."""
-        self._tally = Tally(self._recipe)
-        self._waiting: deque[_Started] = deque()
         self._quota = Quota(self._dataset_size)
-        self._images = 0
+        self._tallies: dict[_Condition, QueuedTally] = {}
+        self._facts = Facts()
+        #: Facts that are still on a GPU, each with the number of its first image.
+        self._late_facts: deque[tuple[Pending[Facts], int]] = deque()
+        #: What was wrong with the first bad batch on a GPU.
         self._fault: str | None = None
 
     def update(self, preds: Array, masks: Array) -> None:
-        """Add maps and their masks: (H, W), (B, H, W), (B, 1, H, W), or lists of mixed sizes.
+        """Add a batch. This does not wait for CUDA, so there `compute` reports a bad value.
 
-        Float maps are probabilities and integer maps are levels. Masks are bool, 0/1 or 0/255.
-        This does not wait for a GPU, so there a value out of range is reported by `compute`.
+        Args:
+            preds: Maps shaped (H, W), (B, H, W) or (B, 1, H, W), or a list of images of mixed
+                sizes. Floats are probabilities, or logits if the meter was told so. Integers are
+                levels.
+            masks: Their masks, in any of those shapes: booleans, 0/1 or 0/255.
         """
-        with self._quota.unpadded(paired_batches(preds, masks)) as batches:
-            prepared = [self._prepare(*batch) for batch in batches]
-        for _, alike in groupby(prepared, lambda one: (one.backend, one.stack.maps.itemsize)):
-            self._start(list(alike))
-        self._collect(wait=False)
+        preds, _ = without_pictures(preds, decoding.map_of)
+        masks, decoded = without_pictures(masks, decoding.mask_of)
+        parts = self._quota.split(paired_batches(preds, masks))
+        positions = accumulate((len(maps) for maps, _, _ in parts), initial=0)
+        batches = [
+            prepare(maps, truth, self._options, decoded.get(position))
+            for (maps, truth, _), position in zip(parts, positions, strict=False)
+        ]
+        # Every batch is checked before any is counted, so a refused update adds nothing.
+        facts = [None if one.backend.runs_ahead else one.facts.result() for one in batches]
 
-    def _prepare(self, maps: Array, masks: Array) -> _Prepared:
-        maps, masks, backend = placed(maps, masks, self._backend, self._device)
-        levels, map_ranges = map_levels(maps)
-        truth, mask_ranges = mask_foreground(masks, self._recipe.protocol.mask_threshold)
-        ranges = map_ranges + mask_ranges
-        if not is_tensor(levels) or levels.is_cpu:
-            while ranges:
-                ranges.pop(0).check()
-        shape = truth.shape[1], truth.shape[2]
-        stack = Stack(resize(levels, shape, self._recipe.protocol), truth)
-        return _Prepared(backend, stack, ranges, oddities.in_shapes(tuple(maps.shape[1:]), shape))
+        numbered = []
+        for batch, known, (_, _, spare) in zip(batches, facts, parts, strict=True):
+            first = self._quota.seen
+            self._quota.count(len(batch.maps), spare)
+            numbered.append((batch, range(first, self._quota.seen), spare))
+            if known:
+                self._facts.add(known, first)
+            else:
+                self._late_facts.append((batch.facts, first))
+        self._receive_facts(wait=False)
+        self._start(numbered)
 
-    def _start(self, prepared: list[_Prepared]) -> None:
-        first, recipe, backend = self._images, self._recipe, prepared[0].backend
-        for one in prepared:
-            numbers = range(self._images, self._images + len(one.stack.maps))
-            for kind in one.oddities:
-                self._tally.note(kind, list(numbers))
-            self._images = numbers.stop
-        stacks = [one.stack for one in prepared]
-        # Copied ahead of the statistics, so that they have arrived when those have.
-        ranges = [(span, fetch(span.extremes)) for one in prepared for span in one.unchecked]
-        self._waiting.append(
-            _Started(
-                first,
-                pairs=self._images - first,
-                levels=256 if stacks[0].maps.itemsize == 1 else 65536,
-                statistics=backend.statistics(stacks, recipe.protocol, recipe.weighted),
-                ranges=ranges,
-                from_pixels=on_pixels(stacks, recipe),
-            )
-        )
+    def _start(self, batches: list[tuple[Prepared, range, bool]]) -> None:
+        """Start the kernels, on as many pairs at once as can share a call."""
+        recipe = self._recipe
+        calls: dict[tuple[_Condition, Backend, bool], tuple[list[Stack], list[int]]] = {}
+        for batch, numbers, spare in batches:
+            for scale in batch.possible_scales(self._facts, recipe.mask_threshold_given):
+                condition = _Condition(scale, spare)
+                with batch.backend.in_use():
+                    stack = batch.stack(scale, recipe.protocol)
+                key = condition, batch.backend, stack.maps.itemsize > 1
+                stacks, all_numbers = calls.setdefault(key, ([], []))
+                stacks.append(stack)
+                all_numbers += numbers
+                for kind in batch.notes:
+                    self._queue(condition).tally.note(kind, list(numbers))
+        for (condition, backend, sixteen_bit), (stacks, all_numbers) in calls.items():
+            with backend.in_use():
+                statistics = backend.statistics(stacks, recipe.protocol, recipe.weighted)
+                from_pixels = on_pixels(stacks, recipe)
+            self._queue(condition).add(Started(all_numbers, sixteen_bit, statistics, from_pixels))
 
-    def _collect(self, wait: bool) -> None:
-        """Put statistics through the formulas, a batch at a time, while a GPU works on the next."""
-        while self._waiting:
-            parts, size = [], 0
-            for started in self._waiting:
-                if size >= WAITING_LEVELS or started.levels != self._waiting[0].levels:
-                    break
-                parts.append(started)
-                size += started.pairs * started.levels
-            complete = size >= WAITING_LEVELS or len(parts) < len(self._waiting)
-            if not wait and not (complete and parts[-1].statistics.ready()):
-                return
-            self._count(parts)
-            for _ in parts:
-                self._waiting.popleft()
+    def _queue(self, condition: _Condition) -> QueuedTally:
+        if condition not in self._tallies:
+            self._tallies[condition] = QueuedTally(self._recipe)
+        return self._tallies[condition]
 
-    def _count(self, parts: list[_Started]) -> None:
-        try:
-            for span, extremes in (one for part in parts for one in part.ranges):
-                replace(span, extremes=extremes.result()).check()
-        except InputError as fault:
-            self._fault = self._fault or str(fault)
-            return
-        statistics = Statistics.join([part.statistics.result() for part in parts])
-        rows = Rows(statistics, [one for part in parts for one in part.from_pixels], self._recipe)
-        self._tally.add(rows, parts[0].first + np.arange(len(rows.table)))
+    def _receive_facts(self, wait: bool) -> None:
+        while self._late_facts and (wait or self._late_facts[0][0].ready()):
+            facts, first = self._late_facts.popleft()
+            try:
+                self._facts.add(facts.result(), first)
+            except InputError as fault:
+                self._fault = self._fault or str(fault)
 
-    def _settled(self) -> tuple[Tally, int]:
-        self._collect(wait=True)
+    def _on_host(self) -> _Counted:
+        self._receive_facts(wait=True)
         if self._fault:
             raise InputError(f"in an earlier update, {self._fault}. Then call reset()")
-        return self._tally, self._images
+        tallies = {condition: queue.finish() for condition, queue in self._tallies.items()}
+        return _Counted(tallies, self._facts, self._quota)
 
     def merge(self, other: Self) -> Self:
-        """Add the images that another meter with the same settings has seen."""
-        tally, images = other._settled()
-        self._settled()[0].merge(tally, offset=self._images)
-        self._images += images
+        """Add the images of `other`, a meter with the same settings. Returns this meter."""
+        Tally(self._recipe).merge(Tally(other._recipe))  # This refuses other settings.
+        theirs, offset = other._on_host(), self._quota.seen
+        self._quota.merge(theirs.quota)
+        self._facts.add(theirs.facts, offset)
+        for condition, tally in theirs.tallies.items():
+            self._queue(condition).tally.merge(tally, offset)
         return self
 
     def compute(self, *, sync: bool = True) -> Scores:
         """The scores so far. The meter keeps its images.
 
-        In a process group this covers all ranks, and all must call it, unless `sync` is false.
+        Args:
+            sync: Cover all ranks of the process group, if there is one, and check the count
+                against `dataset_size`. Then every rank must call this. If false, cover every image
+                that this process has seen, repeats included.
         """
-        total, offset = Tally(self._recipe), 0
-        for tally, images in (Ranks.current() if sync else Ranks()).gather(self._settled):
-            total.merge(tally, offset)
-            offset += images
-        if not len(total):
+        ranks = (Ranks.current() if sync else Ranks()).gather(self._on_host)
+        drop_spares = sync and spares_are_repeats([rank.quota for rank in ranks])
+        counts = [rank.quota.seen - drop_spares * rank.quota.spares for rank in ranks]
+        if not any(counts):
             raise InputError("the meter has counted no image; call update first")
-        return total.scores()
+        offsets = list(accumulate(counts[:-1], initial=0))
+
+        facts, total = Facts(), Tally(self._recipe)
+        for rank, offset, count in zip(ranks, offsets, counts, strict=True):
+            facts.add(rank.facts, offset, count)
+        check_masks(facts, self._recipe)
+        for rank, offset in zip(ranks, offsets, strict=True):
+            for (scale, spare), tally in rank.tallies.items():
+                if facts.confirm(scale) and not (spare and drop_spares):
+                    total.merge(tally, offset)
+        if not len(total):
+            raise InputError("every mask is empty, so skip_empty leaves nothing to score")
+        return with_notes(total.scores(), facts, {})
 
     def __getstate__(self) -> dict[str, Any]:
-        self._collect(wait=True)
+        self._receive_facts(wait=True)
         return self.__dict__
-
-
-def score(
-    pred: Array,
-    gt: Array,
-    *,
-    protocol: str | Protocol = "codtoolbox",
-    metrics: str | Iterable[str] | None = None,
-    backend: str = "auto",
-    device: object = "auto",
-    **settings: Unpack[Settings],
-) -> Scores:
-    """The scores of one map against its mask, each an array or a tensor.
-
-    >>> import numpy as np
-    >>> mask = np.array([[0, 0, 1, 1]] * 4)
-    >>> score(np.array([[0.0, 0.2, 0.8, 1.0]] * 4), mask).mae
-    0.1
-    """
-    meter = SaliencyMeter(protocol, metrics=metrics, backend=backend, device=device, **settings)
-    meter.update(single_image(pred), single_image(gt))
-    return meter.compute(sync=False)

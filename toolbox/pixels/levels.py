@@ -1,4 +1,4 @@
-"""From maps and masks in any number type to integer levels and a boolean foreground.
+"""From maps and masks in any number type to integer levels.
 
 Arrays are (images, height, width). Nothing here reads a value back from a GPU: ranges are
 measured on the device and checked when they reach the host.
@@ -13,12 +13,15 @@ import numpy as np
 from toolbox.errors import InputError
 from toolbox.pixels.arrays import (
     Array,
+    at_least_float32,
     cast,
     deep_type,
     full_scale,
     is_float,
     is_tensor,
     namespace,
+    stack_rows,
+    type_name,
 )
 
 #: Past this a pair needs gigabytes, and 32-bit pixel offsets on the GPU come into view.
@@ -27,6 +30,9 @@ MAX_PIXELS = 80_000_000
 MAX_SIDE = 65_535
 #: Interpolating probabilities in float32 can overshoot by a few ulps.
 ROUNDING_SLACK = 1e-5
+
+#: How a probability times 255 becomes a level.
+Quantize = Literal["round", "truncate"]
 
 
 @dataclass(frozen=True)
@@ -55,8 +61,8 @@ class Range:
             return None
         if self.role == "map":
             return (
-                f"{span}, but floats are probabilities in [0, 1]; apply a sigmoid to logits, "
-                "divide levels by 255, or clamp what interpolation overshot"
+                f"{span}, but floats are probabilities in [0, 1]; give logits with logits=True or "
+                "after a sigmoid, divide levels by 255, or clamp what interpolation overshot"
             )
         if low >= 0 and high == 255:
             return None
@@ -78,54 +84,76 @@ def check_size(height: int, width: int) -> None:
 
 def extremes(images: Array) -> Array:
     """The least and the greatest value of each image, as (2, images)."""
-    xp = namespace(images)
-    if is_tensor(images):
-        return xp.stack([images.amin((1, 2)), images.amax((1, 2))])
-    return np.array([images.min((1, 2)), images.max((1, 2))])
+    lowest = images.amin((1, 2)) if is_tensor(images) else images.min((1, 2))
+    return stack_rows([lowest, peaks(images)])
 
 
-def map_levels(maps: Array) -> tuple[Array, list[Range]]:
-    """Integers are levels. Floats are probabilities, rounded to 8 bits as saving a PNG would."""
-    xp = namespace(maps)
-    if maps.dtype == xp.uint8:
+def map_levels(maps: Array, quantize: Quantize = "round") -> tuple[Array, list[Range]]:
+    """Integers are levels. Floats are probabilities, brought to 8 bits as for saving a PNG."""
+    kind = type_name(maps)
+    if kind == "uint8":
         return maps, []
-    if maps.dtype == xp.uint16:
+    if kind == "uint16":
         return cast(maps, deep_type(maps)), []
-    if maps.dtype == xp.bool:
-        return cast(maps.view(xp.uint8) != 0, "uint8") * 255, []
+    if kind == "bool":
+        return cast(as_flags(maps), "uint8") * 255, []
     ranges = [Range("map", is_float(maps), extremes(maps))]
-    with np.errstate(all="ignore"):  # NaN and overflow are the range check's to report.
-        if is_float(maps):
-            maps = (cast(maps, "float32") if maps.itemsize < 4 else maps) * 255
-            xp.round(maps, out=maps)
-        return cast(maps, "uint8"), ranges
+    return _to_8_bits(maps, 255, quantize), ranges
+
+
+def mask_levels(masks: Array, deep: bool = False) -> tuple[Array, list[Range]]:
+    """Masks as the uint8 levels that their PNG files would hold.
+
+    Floats run to 1 or to 255, and 16-bit masks to 255 or to 65535, each image on its own scale.
+    `deep` says that the masks were uint16 before they were moved to torch.
+    """
+    kind = type_name(masks)
+    if kind in ("uint8", "bool"):
+        return map_levels(masks)
+    if deep or kind == "uint16":
+        masks = cast(masks, "int32")
+        steps = 1 + 256 * (extremes(masks)[1] > 255)[:, None, None]
+        return cast((masks + steps // 2) // steps, "uint8"), []
+    span = Range("mask", is_float(masks), extremes(masks))
+    scale = 1 + 254 * cast(span.extremes[1] < 1.5, "float32")[:, None, None]
+    return _to_8_bits(masks, scale, "round"), [span]
+
+
+def _to_8_bits(images: Array, scale: Array, quantize: Quantize) -> Array:
+    """Floats are multiplied by `scale` first. Integers only change their type."""
+    with np.errstate(all="ignore"):  # The range check reports NaN and overflow.
+        if is_float(images):
+            images = at_least_float32(images) * scale
+            if quantize == "round":
+                namespace(images).round(images, out=images)
+        return cast(images, "uint8")
+
+
+def as_flags(images: Array) -> Array:
+    """Booleans whose bytes are 0 and 1, as the kernels need. Pillow's are 0 and 255."""
+    return images.view(namespace(images).uint8) != 0
+
+
+def peaks(images: Array) -> Array:
+    """The greatest value of each image."""
+    return images.amax((1, 2)) if is_tensor(images) else images.max((1, 2))
+
+
+def mask_facts(levels: Array) -> Array:
+    """Of uint8 masks, as (3, images): the peak, and whether levels 1, and 2 to 254, occur."""
+    # Only level 1 becomes 255 under the xor. Adding 1 turns the levels 255, 0 and 1 into 0, 1, 2.
+    has_one, has_grey = peaks(levels ^ 254) == 255, peaks(levels + 1) > 2
+    return stack_rows([peaks(levels), has_one, has_grey])
 
 
 def mask_foreground(masks: Array, threshold: int) -> tuple[Array, list[Range]]:
-    """The foreground of masks held in memory, each of which may be 0/1 or 0/255."""
-    xp = namespace(masks)
-    if masks.dtype == xp.bool:
-        # Pillow's booleans are the bytes 0 and 255, and the kernels count on 0 and 1.
-        return masks.view(xp.uint8) != 0, []
-    deep, unsigned = masks.dtype == xp.uint16, masks.dtype in (xp.uint8, xp.uint16)
-    if deep or masks.dtype == xp.int8:
-        masks = cast(masks, "int32")
-    span = extremes(masks)
-    peak = span[1][:, None, None]
-    white = 1 + 254 * (peak > 1.5)
-    if deep:
-        white = white + (65535 - 255) * (peak > 255)
-    ranges = [] if unsigned else [Range("mask", is_float(masks), span)]
-    return foreground(masks, threshold, white), ranges
+    levels, ranges = mask_levels(masks)
+    return levels > threshold, ranges
 
 
-def foreground(masks: Array, threshold: int, white: Array) -> Array:
-    """Where a mask whose scale ends at `white` exceeds `threshold`, once rounded to 8 bits."""
-    if is_float(masks):
-        return masks >= (2 * threshold + 1) * white / 510
-    highest_background = (2 * threshold + 1) * white // 510
-    # In the masks' own type, so that they are not widened for the comparison.
-    return masks > cast(highest_background, str(masks.dtype).removeprefix("torch."))
+def foreground(masks: Array, threshold: int, white: int) -> Array:
+    """Where integer masks whose scale ends at `white` exceed `threshold`, on the 8-bit scale."""
+    return masks > (2 * threshold + 1) * white // 510
 
 
 def anchors(low: Array, high: Array, full: int, scaling: str) -> tuple[Array, Array]:

@@ -1,13 +1,8 @@
-"""Feed the torch kernels: pad pairs into batches that fit, and fetch results without waiting."""
+"""Feed the torch kernels: pad pairs into batches that fit, and unpack their sums."""
 
-import importlib.util
 import math
-import os
-import shutil
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from functools import cache
 from types import ModuleType
 from typing import Any
 
@@ -16,7 +11,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from toolbox.pixels import torch_kernels, weights
+from toolbox.pixels import torch_devices, weights
 from toolbox.pixels.arrays import Array, Integers, beside, full_scale, is_tensor
 from toolbox.pixels.levels import anchors, extremes
 from toolbox.pixels.statistics import Pending, Stack, Statistics, reduce_counts
@@ -33,57 +28,27 @@ SMALL_BATCH_BYTES = 2**26
 MAX_PADDING = 2
 
 # Decoding threads take turns at the device, so it holds one batch's working memory at a time.
-_device_turn = threading.Lock()
+_memory_turn = threading.Lock()
 
 
 def statistics(
-    stacks: Sequence[Stack], protocol: Protocol, weighted: bool, device: torch.device
+    stacks: Sequence[Stack], protocol: Protocol, weighted: bool, name: str, kernels: ModuleType
 ) -> Pending[Statistics]:
-    kernels = _kernels(device)
-    rows = []
-    for batch in _batches(stacks, _pixel_budget(stacks, device, kernels.BYTES_PER_PIXEL)):
-        levels, masks, sizes = _padded(batch, device)
-        with _device_turn, torch.cuda.device(device) if device.type == "cuda" else nullcontext():
-            levels, masks = (
-                part.to(device, non_blocking=device.type == "cuda") for part in (levels, masks)
-            )
-            low, high = extremes(levels).long()
-            zero_level, one_level = anchors(low, high, full_scale(levels), protocol.scaling)
-            canvas = Canvas(levels, masks, beside(sizes, levels), zero_level, one_level)
-            rows.append(kernels.sums(canvas, protocol.centroid, weighted))
-    fetched = fetch(rows[0] if len(rows) == 1 else torch.cat(rows))
+    """Start `torch_kernels` or `triton_kernels` on the device of that name."""
+    device, rows = torch.device(name), []
+    with torch_devices.in_use(name):
+        for batch in _batches(stacks, _pixel_budget(stacks, device, kernels.BYTES_PER_PIXEL)):
+            levels, masks, sizes = _padded(batch, device)
+            with _memory_turn:
+                levels, masks = (
+                    part.to(device, non_blocking=device.type == "cuda") for part in (levels, masks)
+                )
+                low, high = extremes(levels).long()
+                ends = anchors(low, high, full_scale(levels), protocol.scaling)
+                canvas = Canvas(levels, masks, beside(sizes, levels), *ends)
+                rows.append(kernels.sums(canvas, protocol.centroid, weighted))
+        fetched = torch_devices.fetch(rows[0] if len(rows) == 1 else torch.cat(rows))
     return Pending(lambda: _unpack(fetched.result()), fetched.ready)
-
-
-def fetch(tensor: Tensor) -> Pending[NDArray[Any]]:
-    """Start a copy to the host."""
-    if tensor.dtype == torch.bfloat16:
-        tensor = tensor.float()
-    if not tensor.is_cuda:
-        return Pending(lambda: tensor.numpy(force=True), lambda: tensor.is_cpu)
-    on_host = tensor.to("cpu", non_blocking=True)
-    copied = torch.cuda.current_stream(tensor.device).record_event()
-
-    def result() -> NDArray[Any]:
-        copied.synchronize()
-        return on_host.numpy()
-
-    return Pending(result, copied.query)
-
-
-@cache
-def _kernels(device: torch.device) -> ModuleType:
-    # Triton builds its launchers with a C compiler, and has no code for GPUs before Volta.
-    can_fuse = os.environ.get("TRITON_INTERPRET") == "1" or (
-        device.type == "cuda"
-        and torch.cuda.get_device_capability(device) >= (7, 0)
-        and bool(os.environ.get("CC") or shutil.which("gcc") or shutil.which("clang"))
-    )
-    if can_fuse and importlib.util.find_spec("triton"):
-        from toolbox.pixels import triton_kernels
-
-        return triton_kernels
-    return torch_kernels
 
 
 def _pixel_budget(stacks: Sequence[Stack], device: torch.device, bytes_per_pixel: int) -> int:
@@ -148,9 +113,8 @@ def _padded(batch: list[Stack], device: torch.device) -> tuple[Tensor, Tensor, N
 
 
 def _unpack(rows: Integers) -> Statistics:
-    object_error, background_discount = (
-        rows[:, -4::2] * float(2**weights.LOW_BITS) + rows[:, -3::2]
-    ).T
+    high, low = rows[:, -4::2].T, rows[:, -3::2].T
+    object_error, background_discount = high * float(2**weights.LOW_BITS) + low
     return Statistics(
         *reduce_counts(rows[:, :-4].reshape(len(rows), 4, 2, -1)),
         object_error=object_error / 2**weights.FILTER_BITS,

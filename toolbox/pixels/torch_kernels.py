@@ -111,10 +111,9 @@ def _background_discount(canvas: Canvas, vertical: Tensor, inside: Tensor) -> Te
         sideways = torch.minimum(squared[:, :, :-2], squared[:, :, 2:]).add_(2 * step - 1)
         torch.minimum(middle, sideways, out=middle)
     table = beside(weights.FIXED_DISCOUNT, vertical)
-    background_discount = table[middle.clamp(max=len(table) - 1).long()].long()
-    return _split_sum(
-        background_discount * ((canvas.levels - canvas.zero_level.int()[:, None, None]) * inside)
-    )
+    discount = table[middle.clamp(max=len(table) - 1).long()].long()
+    errors = (canvas.levels - canvas.zero_level.int()[:, None, None]) * inside
+    return _split_sum(discount * errors)
 
 
 def _split_sum(values: Tensor) -> Tensor:

@@ -43,9 +43,9 @@ FILTER_BITS = tl.constexpr(weights.FILTER_BITS)
 LOW_BITS = tl.constexpr(weights.LOW_BITS)
 LOW_MASK = tl.constexpr(2**weights.LOW_BITS - 1)
 
+# The pointers in this list can be slices, which start at any address.
 _kernel = triton.jit(
-    do_not_specialize=["height", "width", "pairs"],
-    do_not_specialize_on_alignment=["levels", "masks", "zero_levels", "one_levels"],
+    do_not_specialize=["height", "width", "pairs", "levels", "masks", "zero_levels", "one_levels"]
 )
 
 
@@ -69,17 +69,8 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
     if weighted:
         _columns[grid](words, vertical, closest, height, width)
     _rows[grid](
-        *(
-            levels,
-            masks,
-            canvas.sizes,
-            cuts,
-            canvas.zero_level,
-            canvas.one_level,
-            vertical,
-            closest,
-        ),
-        *(discount_table, spread, out, height, width, pairs, depth, weighted),
+        *(levels, masks, canvas.sizes, cuts, canvas.zero_level, canvas.one_level),
+        *(vertical, closest, discount_table, spread, out, height, width, pairs, depth, weighted),
         num_warps=WARPS,
     )
     if weighted:
@@ -180,7 +171,8 @@ def _count(
     found = tl.histogram(tl.reshape(slot, (BAND * TILE,)), 32)
     slots = tl.arange(0, 32)
     bins = slots // 2 * depth + tl.where(slots % 2 == 0, least, greatest)
-    tl.atomic_add(counts + bins, found.to(tl.int64), (slots < 16) & (found > 0), sem="relaxed")
+    # Empty slots are added too: Triton 3.8 for ROCm takes any test on `found` for a constant.
+    tl.atomic_add(counts + bins, found.to(tl.int64), slots < 16, sem="relaxed")
     ones = tl.full((BAND, TILE), 1, tl.int64)
     tl.atomic_add(counts + group * depth + level, ones, inside & ~common, sem="relaxed")
 
@@ -252,10 +244,9 @@ def _rows(
                 needed = tl.max(tl.where(excess > 0, best >> 8, 0))
 
             squared = best >> 8
-            background_discount = tl.load(
-                discount_table + squared, (excess > 0) & (squared <= REACH * REACH), 0
-            )
-            _add_split(counts + 8 * depth + 2, background_discount.to(tl.int64) * excess)
+            in_reach = (excess > 0) & (squared <= REACH * REACH)
+            discount = tl.load(discount_table + squared, in_reach, 0)
+            _add_split(counts + 8 * depth + 2, discount.to(tl.int64) * excess)
 
             seen = inside & (squared <= RING_SQUARED)
             column = pixels + (best & 255) - 128
