@@ -165,7 +165,7 @@ def test_labels_in_a_grey_palette_must_agree_with_their_indices(tmp_path):
     identity = Image.fromarray(labels).convert("P")
     write_pairs(tmp_path, {"a": (identity, labels)})
     where = {"gt": tmp_path / "gt", "pred": tmp_path / "pred", "num_classes": 3, "workers": 1}
-    assert toolbox.evaluate_segmentation(**where).miou == 1
+    assert toolbox.evaluate_segmentation(**where).class_miou == 1
     save(tmp_path / "pred/a.png", shuffled_palette(labels))
     with pytest.raises(toolbox.InputError, match=r"a\.png: the palette is grey"):
         toolbox.evaluate_segmentation(**where)
@@ -191,12 +191,88 @@ def test_colour_masks_turn_grey_by_matlabs_weights(tmp_path):
     assert evaluate(tmp_path).run().scores.mae == 0
 
 
-def test_0_and_1_is_decided_for_the_data_set(tmp_path):
+def test_one_0_1_mask_among_others_is_refused_until_the_threshold_is_given(cli, tmp_path):
     levels, mask = PAIRS["0001"]
-    faint = evaluate(write_pairs(tmp_path / "a", {**PAIRS, "0000": (levels, mask // 255)})).run()
+    write_pairs(tmp_path / "a", {**PAIRS, "0000": (levels, mask // 255)})
+    with pytest.raises(toolbox.InputError, match=r"(?s)only 0 and 1.*gt/0000\.png$"):
+        evaluate(tmp_path / "a")
+    assert cli("eval", *folders(tmp_path / "a"), "--mask-threshold", 128, "--no-plots").status == 0
+    faint = toolbox.load_results("results").run()
     empty = evaluate(write_pairs(tmp_path / "b", {**PAIRS, "0000": (levels, mask * 0)})).run()
     assert_same(faint.scores, empty.scores)
     assert faint.notes["faint_masks"]["images"] == ["0000"]
+
+
+def red(mask):
+    return np.dstack([mask, mask * 0, mask * 0])
+
+
+def with_void_rim(mask):
+    return np.where(cv2.erode(mask, np.ones((3, 3))), 1, mask).astype(np.uint8)
+
+
+def half_red(mask):
+    colours = np.dstack([mask] * 3)
+    colours[:, : np.nonzero(mask)[1].mean().astype(int), 1:] = 0
+    return colours
+
+
+@pytest.mark.parametrize(
+    ("convert", "cause"), [(red, "coloured"), (half_red, "coloured"), (with_void_rim, "1 and 255")]
+)
+def test_one_mask_that_would_lose_its_object_is_refused(tmp_path, clean, convert, cause):
+    levels, mask = PAIRS["0002"]
+    write_pairs(tmp_path, {**PAIRS, "0002": (levels, convert(mask))})
+    with pytest.raises(toolbox.InputError, match=rf"(?s){cause}.*--mask-threshold 0.*0002\.png$"):
+        evaluate(tmp_path, skip_empty=True)
+    assert_same(evaluate(tmp_path, mask_threshold=0).run().scores, clean)
+
+
+@pytest.mark.parametrize(
+    ("name", "convert"),
+    [
+        ("yellow.png", lambda m: cv2.blur(np.dstack([m, m, m * 0]), (3, 3))),
+        ("yellow.jpg", lambda m: np.dstack([m, m, m * 0])),
+        ("viridis.png", lambda m: cv2.applyColorMap(m, cv2.COLORMAP_VIRIDIS)[..., ::-1]),
+        ("noisy.jpg", same),
+        ("dim.png", lambda m: m // 3),
+    ],
+)
+def test_masks_that_lose_no_coloured_object_are_scored_and_noted(tmp_path, name, convert):
+    levels, mask = PAIRS["0001"]
+    save(write_pairs(tmp_path) / "gt" / name, convert(mask))
+    save(tmp_path / "pred" / name, levels)
+    assert evaluate(tmp_path).run().notes["grey_masks"]["images"] == [name.partition(".")[0]]
+
+
+@pytest.mark.parametrize("black_first", [0, 17], ids=["guessed", "scored again"])
+@pytest.mark.parametrize(
+    ("convert", "twin", "scale"),
+    [
+        (lambda p: (p > 99).astype(np.uint8), lambda p: (p > 99) * np.uint8(255), "0/1"),
+        (lambda p: (p > 99).astype(np.uint16), lambda p: (p > 99) * np.uint8(255), "0/1"),
+        (lambda p: p.astype(np.uint16), same, "0/255"),
+    ],
+)
+def test_maps_on_a_low_scale_score_as_their_twins(tmp_path, convert, twin, scale, black_first):
+    levels, mask = PAIRS["0001"]
+    pairs = {f"00-{n}": (levels * 0, mask * 0) for n in range(black_first)} | PAIRS
+    pairs["small"] = levels[::2, ::2], mask
+    for method, change in (("low", convert), ("twin", twin)):
+        changed = {name: (change(p), g // 255) for name, (p, g) in pairs.items()}
+        write_pairs(tmp_path, changed, pred=f"pred/{method}/{{}}.png")
+    results = evaluate(tmp_path, normalize=False, metrics="default,mba")
+    assert_same(results.run("low").scores, results.run("twin").scores)
+    assert results.run("low").scores.max_f > 0.1
+    assert [run.notes.get("map_scale") for run in results.runs] == [scale, None]
+
+
+def test_a_faint_first_map_does_not_decide_for_its_run(tmp_path):
+    levels, mask = PAIRS["0001"]
+    pairs = {"0000": ((levels > 99).astype(np.uint8), mask), **PAIRS}
+    found = evaluate(write_pairs(tmp_path, pairs), normalize=False).run().scores.mae
+    errors = [np.abs(p / 255 - (g > 128)).mean() for p, g in pairs.values()]
+    assert found == pytest.approx(np.mean(errors), rel=0, abs=1e-12)
 
 
 def test_masks_on_two_scales_are_refused_with_a_fix_that_works(tmp_path, clean):

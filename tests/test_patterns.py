@@ -30,12 +30,6 @@ def test_patterns(pattern, text, expected):
     assert Pattern(pattern, FIELDS).match(text) == expected
 
 
-def test_name_takes_the_longest_that_a_mask_has():
-    pattern, names = Pattern("*{name}*", FIELDS), {"1", "img_1", "img_10"}
-    assert pattern.match("x1_Img_10_sal", names=names) == {"name": "Img_10"}
-    assert pattern.match("x2", names=names) is None
-
-
 def test_an_unknown_field_is_refused():
     with pytest.raises(toolbox.InputError, match=r"unknown field \{metod\}; use \{name\}"):
         Pattern("{metod}_x", FIELDS)

@@ -7,7 +7,7 @@ ignored, as it is when masks and maps are paired.
 
 import re
 import unicodedata
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from toolbox.errors import InputError
 
@@ -19,7 +19,7 @@ def has_wildcards(text: str) -> bool:
     return _WILDCARD.search(text) is not None
 
 
-def fold(text: str) -> str:
+def _fold(text: str) -> str:
     """The text as patterns compare it: in lower case, with each accent joined to its letter."""
     # Only this letter would grow longer in lower case, and shift the positions after it.
     return unicodedata.normalize("NFC", text).replace("İ", "i").lower()
@@ -39,10 +39,10 @@ class Pattern:
     def __init__(self, text: str, allowed: Collection[str]) -> None:
         self.text = text
         pieces = _WILDCARD.split(text)
-        self._start = fold(pieces[0])
+        self._start = _fold(pieces[0])
         #: Each wildcard's field, or None for a star, with the plain text that follows it.
         self._steps = [
-            (wildcard[1:-1] if wildcard.startswith("{") else None, fold(plain))
+            (wildcard[1:-1] if wildcard.startswith("{") else None, _fold(plain))
             for wildcard, plain in zip(pieces[1::2], pieces[2::2], strict=True)
         ]
         #: The fields that the pattern uses.
@@ -53,42 +53,28 @@ class Pattern:
                 f"the pattern {text} has the unknown field {{{unknown[0]}}}; use {choices} or *"
             )
 
-    def match(
-        self,
-        text: str,
-        *,
-        known: Mapping[str, str] | None = None,
-        names: Container[str] | None = None,
-    ) -> dict[str, str] | None:
+    def match(self, text: str) -> dict[str, str] | None:
         """What each field captures, or None if the text does not match.
 
-        Args:
-            text: A name, or a path with `/`. The pattern may end at one of its folders.
-            known: Fields that have a value already, which they must match again.
-            names: The values that `{name}` may have, each passed through `fold`. It then takes
-                the longest of them that fits.
+        The text is a name, or a path with `/`. The pattern may end at one of the path's folders.
+        """
+        return next(self.ways(text), None)
 
-        >>> pattern = Pattern("{name}_{method}", ["name", "method"])
-        >>> pattern.match("a_1_U2_Net", names={"a", "a_1"})
-        {'name': 'a_1', 'method': 'U2_Net'}
+    def ways(self, text: str, known: Mapping[str, str] | None = None) -> Iterator[dict[str, str]]:
+        """Every way in which the text matches, starting with the one that `match` gives.
+
+        Fields in `known` have a value already, which they must match again.
+
+        >>> list(Pattern("{name}_{method}", ["name", "method"]).ways("a_1_Net"))
+        [{'name': 'a', 'method': '1_Net'}, {'name': 'a_1', 'method': 'Net'}]
         """
         text = unicodedata.normalize("NFC", text)
-        folded = fold(text)
-        if not folded.startswith(self._start):
-            return None
-        ways = self._ways(text, folded, len(self._start), 0, dict(known or {}), names)
-        if names is None or "name" not in self.fields:
-            return next(ways, None)
-        return max(ways, key=lambda way: len(way["name"]), default=None)
+        folded = _fold(text)
+        if folded.startswith(self._start):
+            yield from self._ways(text, folded, len(self._start), 0, dict(known or {}))
 
     def _ways(
-        self,
-        text: str,
-        folded: str,
-        start: int,
-        step: int,
-        captured: dict[str, str],
-        names: Container[str] | None,
+        self, text: str, folded: str, start: int, step: int, captured: dict[str, str]
     ) -> Iterator[dict[str, str]]:
         """Every way to match the remaining steps from `start` on, the shortest captures first."""
         if step == len(self._steps):
@@ -105,10 +91,9 @@ class Pattern:
             if field is None:
                 fits, now = True, captured
             elif field in captured:
-                fits, now = value == fold(captured[field]), captured
+                fits, now = value == _fold(captured[field]), captured
             else:
-                fits = bool(value) and (field != "name" or names is None or value in names)
-                now = {**captured, field: text[start:end]}
+                fits, now = bool(value), {**captured, field: text[start:end]}
             if fits:
-                yield from self._ways(text, folded, end + len(plain), step + 1, now, names)
+                yield from self._ways(text, folded, end + len(plain), step + 1, now)
             end = folded.find(plain, end + 1)

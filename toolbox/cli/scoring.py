@@ -10,8 +10,8 @@ from pathlib import Path
 from toolbox.cli import console
 from toolbox.cli.console import BAD_INPUT, log
 from toolbox.errors import InputError
-from toolbox.inputs.decoding import read_lines
 from toolbox.inputs.layout import Location
+from toolbox.inputs.lists import read_lines
 from toolbox.inputs.pairing import Plan, pair_up
 from toolbox.jobs import distributed
 from toolbox.jobs.distributed import Ranks
@@ -28,7 +28,7 @@ FIGURE_FORMATS = ("pdf", "png")
 
 def plan_from(options: Namespace, protocol: Protocol) -> Plan:
     return pair_up(
-        Location(options.gt, options.pred, options.layout, options.mask_folder, options.video),
+        Location.from_options(options),
         protocol,
         methods=options.methods,
         datasets=options.datasets,
@@ -96,8 +96,13 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
         normalize=not options.no_normalize,
         skip_empty=options.skip_empty,
         skip_ends=options.skip_ends,
+        skip_frames=options.skip_frames,
     )
-    recipe = Recipe(protocol, registry.select(options.metrics))
+    recipe = Recipe(
+        protocol,
+        registry.select(options.metrics, photos=options.photos is not None),
+        mask_threshold_given=options.mask_threshold is not None,
+    )
     plan = _checked_plan(options, protocol, ranks)
     with executing(options, ranks) as execution:
         results = score_plan(plan, recipe, execution)

@@ -5,7 +5,6 @@ cannot be read so raises `InputError`, which names it, the cause and the fix.
 """
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any, NamedTuple, TypeVar
 
 import cv2
@@ -16,17 +15,11 @@ from PIL import Image
 from toolbox.errors import InputError
 from toolbox.inputs import rasters
 from toolbox.inputs.guards import MapFacts, MaskFacts
-from toolbox.inputs.lists import read_lines as read_lines
-from toolbox.inputs.rasters import Header as Header
 from toolbox.inputs.rasters import Raster
-from toolbox.inputs.rasters import TooLargeError as TooLargeError
-from toolbox.inputs.rasters import read_header as read_header
 from toolbox.pixels.arrays import Levels, is_float
 from toolbox.pixels.levels import map_levels, mask_foreground
 
 T = TypeVar("T")
-
-strictly = nullcontext
 
 #: MATLAB's rgb2gray.
 GREY_WEIGHTS = (0.29893602129377539, 0.58704307445112125, 0.11402090425510336)
@@ -44,6 +37,12 @@ class DecodedMap(NamedTuple):
     #: uint8 or uint16.
     levels: Levels
     facts: MapFacts
+
+    def with_white(self, white: int | None) -> Levels:
+        """The levels on their full scale, given the run's white from `guards.map_white`."""
+        if white is None or not self.facts.peak:
+            return self.levels
+        return self.levels.astype(np.uint8) * np.uint8(255 // white)
 
 
 class DecodedMask(NamedTuple):
@@ -77,9 +76,17 @@ def read_labels(path: str, data: bytes | None = None) -> NDArray[Any]:
     return _read(_labels, path, data)
 
 
-def read_photo(path: str, data: bytes | None = None) -> NDArray[np.uint8]:
-    """A photograph as 8-bit RGB, of shape (height, width, 3)."""
-    return _read(_photo, path, data)
+def read_photo(
+    path: str, data: bytes | None = None, shape: tuple[int, ...] | None = None
+) -> NDArray[np.uint8]:
+    """A photograph as 8-bit RGB. With `shape`, its mask's, any other size is refused."""
+    photo = _read(_photo, path, data)
+    if shape is not None and photo.shape[:2] != shape:
+        raise InputError(
+            f"{path}: the photograph is {photo.shape[1]} x {photo.shape[0]} and its mask "
+            f"{shape[1]} x {shape[0]}; give the photograph that the mask was drawn on"
+        )
+    return photo
 
 
 def map_of(image: Image.Image) -> DecodedMap:

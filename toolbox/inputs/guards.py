@@ -106,10 +106,11 @@ def check_masks(masks: Mapping[Image, MaskFacts], threshold: int, given: bool) -
             f"If they hold labels, pass {any_level}:"
         )
         doubts[heading] = [image for image, mask in masks.items() if mask.peak]
-    if faults := [listing(why, _first(images)) for why, images in doubts.items() if images]:
+    if faults := [listing(why, first_few(images)) for why, images in doubts.items() if images]:
         raise InputError("\n".join(faults))
 
 
-def _first(images: list[Image]) -> list[object]:
+def first_few(images: list[Image]) -> list[object]:
+    """As many as a message names, and then how many more there are."""
     more = len(images) - MOST_NAMED
     return [*images[:MOST_NAMED], *([f"and {more:,} more"] if more > 0 else [])]

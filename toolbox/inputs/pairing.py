@@ -1,86 +1,35 @@
 """Give every mask its map. All faults are collected, and raised before any scoring starts."""
 
-import hashlib
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from toolbox.errors import InputError, counted, listing
-from toolbox.inputs.decoding import read_lines, read_mask
-from toolbox.inputs.folders import IMAGE_EXTENSIONS, Folder, key, stem
-from toolbox.inputs.layout import Dataset, Location, discover
+from toolbox.inputs.datasets import Dataset, Masks, find_masks
+from toolbox.inputs.decoding import read_mask
+from toolbox.inputs.folders import Folder, Images, key, readable
+from toolbox.inputs.formats import format_by_name
+from toolbox.inputs.layout import Location, PathLike
+from toolbox.inputs.lists import ImageIndex
+from toolbox.inputs.matching import Suffixes, match_names
+from toolbox.inputs.methods import Maps, Methods, NoMapsError, find_maps
+from toolbox.inputs.plan import Group, PlannedRun
+from toolbox.inputs.plan import Plan as Plan
+from toolbox.inputs.repeats import split_attribute_folders
+from toolbox.inputs.suggestions import Clue, Trial, suggest
+from toolbox.named import counting_order
 from toolbox.notes import Note
 from toolbox.protocols import Protocol
 
 log = logging.getLogger("toolbox")
 
-#: Where a suffix may begin: at a separator, or where letters follow a digit. It holds a letter,
-#: so that the `_1` of one image is never dropped to match the `_2` of another.
-_SUFFIX_START = re.compile(r"(?=[-_. ].*[^\W\d_])|(?<=\d)(?=[^\W\d_])")
-
-
-@dataclass
-class Group:
-    """One folder of masks with its maps: a data set, or one sequence of a video set."""
-
-    dataset: str
-    sequence: str
-    folder: str
-    masks: list[str]
-    #: Images are numbered through the whole plan. This is the number of the first.
-    first: int
-    #: Per method, a folder and the map of each mask in it, if there is one.
-    maps: dict[str, tuple[str, list[str | None]]] = field(default_factory=dict)
-
-    def mask_path(self, index: int) -> str:
-        return os.path.join(self.folder, self.masks[index])
-
-    def map_paths(self, index: int) -> dict[str, str]:
-        return {
-            method: os.path.join(folder, name)
-            for method, (folder, names) in self.maps.items()
-            if (name := names[index])
-        }
-
-
-@dataclass
-class Plan:
-    location: Location
-    groups: list[Group] = field(default_factory=list)
-    #: Each image's name by its number: the mask's stem, after the sequence if there is one.
-    names: list[str] = field(default_factory=list)
-    #: Per (method, data set), the names under each kind of note.
-    runs: dict[tuple[str, str], dict[Note, list[str]]] = field(default_factory=dict)
-    #: A digest of the image list, if there is one.
-    subset: str = ""
-
-    def only(self, runs: set[tuple[str, str]]) -> "Plan":
-        groups = [
-            replace(
-                group, maps={m: one for m, one in group.maps.items() if (m, group.dataset) in runs}
-            )
-            for group in self.groups
-        ]
-        return replace(self, groups=groups, runs={r: n for r, n in self.runs.items() if r in runs})
-
-    def links(self) -> Iterator[str]:
-        """The image files that are symbolic links, and so may lie in any folder."""
-        for group in self.groups:
-            for index in range(len(group.masks)):
-                paths = [group.mask_path(index), *group.map_paths(index).values()]
-                yield from filter(os.path.islink, paths)
-
-    def folders(self) -> set[str]:
-        """All that images are read from."""
-        return {
-            self.location.gt,
-            self.location.pred,
-            *(group.folder for group in self.groups),
-            *(folder for group in self.groups for folder, _ in group.maps.values()),
-        }
+#: Names that do not pair are shown up to this many on each side.
+NAMES_SHOWN = 5
+#: Patterns are sought for up to this many folders that give no run.
+UNUSED_FOLDERS_TRIED = 3
 
 
 def pair_up(
@@ -89,183 +38,359 @@ def pair_up(
     *,
     methods: Sequence[str] | None = None,
     datasets: Sequence[str] | None = None,
-    images: str | os.PathLike[str] | Iterable[str] | None = None,
+    images: PathLike | Iterable[str] | None = None,
     allow_missing: bool = False,
 ) -> Plan:
-    found, map_folders = discover(location, methods, datasets)
-    pairing = _Pairing(Plan(location, runs={run: {} for run in map_folders}), protocol, images)
-    for dataset in found:
-        own = {m: folder for (m, name), folder in map_folders.items() if name == dataset.name}
-        pairing.add(dataset, own)
-    pairing.check(allow_missing)
+    """Find the pairs to score, and log what was paired with what.
+
+    Args:
+        location: Where the masks and the maps are.
+        protocol: It says which frames and empty masks are left out.
+        methods: Only these, in this order.
+        datasets: Only these, in this order.
+        images: Only the images in this list: its file, or its lines.
+        allow_missing: A mask without a map is noted, not refused.
+
+    Raises:
+        InputError: With every fault, and a pattern that would pair the files if there is one.
+    """
+    if images is not None and not isinstance(images, str | os.PathLike):
+        images = list(images)
+
+    def advice(clue: Clue) -> str:
+        return suggest(location, clue, lambda other: _try(other, protocol, datasets, images))
+
+    masks = find_masks(location, datasets)
+    try:
+        found = find_maps(location, masks, methods)
+    except NoMapsError as error:
+        raise InputError(f"{error}{advice(Clue.anywhere(masks, error.pred))}") from None
+    pairing = _Pairing(location, protocol, masks, found, images)
+    for line in [*masks.warnings, *found.warnings, *pairing.lacking_datasets()]:
+        log.warning(line)
+    for count, (folder, pred) in enumerate(found.unused if methods is datasets is None else []):
+        clue = Clue.in_unused(masks, pred, folder) if count < UNUSED_FOLDERS_TRIED else None
+        reason = f"it matches no data set in {location.gt}{advice(clue) if clue else ''}"
+        log.warning(f"{folder.path} is not scored: {reason}")
+    for run in pairing.runs:
+        log.info(run.summary())
+    if faults := pairing.faults(allow_missing):
+        clue = pairing.clue()
+        raise InputError("\n".join(faults) + (advice(clue) if clue else ""))
     return pairing.plan
+
+
+def _try(
+    location: Location,
+    protocol: Protocol,
+    datasets: Sequence[str] | None,
+    images: PathLike | Iterable[str] | None,
+) -> Trial | None:
+    """What another location would pair, without a word. None if it would be refused anyway."""
+    try:
+        masks = find_masks(location, datasets)
+        pairing = _Pairing(location, protocol, masks, find_maps(location, masks, None), images)
+    except InputError:
+        return None
+    if pairing.faults(allow_missing=True):
+        return None
+    return Trial(
+        methods=list(dict.fromkeys(run.method for run in pairing.runs)),
+        pairs=sum(run.pairs for run in pairing.runs),
+        missing=sum(len(run.missing) for run in pairing.runs),
+    )
+
+
+@dataclass
+class _Run:
+    """How the pairing of one method with one data set went."""
+
+    method: str
+    dataset: Dataset
+    maps: Maps
+    notes: dict[Note, list[str]] = field(default_factory=dict)
+    pairs: int = 0
+    #: The masks without a map, each as its sequence and its file.
+    missing: list[tuple[str, str]] = field(default_factory=list)
+    #: The maps without a mask, and the files in formats that are not read.
+    spare: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    suffixes: set[str] = field(default_factory=set)
+
+    def note(self, kind: Note, sequence: str, names: Iterable[str]) -> None:
+        for name in names:
+            self.notes.setdefault(kind, []).append(_in_sequence(sequence, name))
+
+    def missing_paths(self) -> list[Path]:
+        return [self.dataset.sequences[sequence].folder / file for sequence, file in self.missing]
+
+    @property
+    def sides(self) -> str:
+        return f"{self.maps.source} against {self.dataset.mask_folder}"
+
+    def summary(self) -> str:
+        size = counted(self.pairs, "image")
+        if self.dataset.is_video:
+            size += f" in {counted(len(self.dataset.sequences), 'sequence')}"
+        if suffixes := sorted(filter(None, self.suffixes)):
+            size += f", ignoring the suffix {' and '.join(suffixes)}"
+        return f"{self.method} on {self.dataset.name}: {self.sides}, {size}"
+
+    def both_sides(self) -> Iterator[str]:
+        """The lines that show which names were left over."""
+        yield f"{counted(len(self.missing), 'mask')} without a map: {_some(self.missing_paths())}"
+        if self.spare:
+            yield f"{counted(len(self.spare), 'map')} without a mask: {_some(self.spare)}"
+        if self.unread:
+            first = self.unread[0]
+            count = counted(len(self.unread), "file")
+            yield f"{count} that cannot be read: {first} is {format_by_name(first)}"
 
 
 class _Pairing:
     def __init__(
-        self, plan: Plan, protocol: Protocol, images: str | os.PathLike[str] | Iterable[str] | None
+        self,
+        location: Location,
+        protocol: Protocol,
+        masks: Masks,
+        found: Methods,
+        images: PathLike | Iterable[str] | None,
     ) -> None:
-        self.plan, self.protocol = plan, protocol
-        self.twins: list[str] = []
-        self.missing: list[str] = []
-        self.unscored: list[str] = []
-        self.listed: dict[str, str] | None = None
-        self.listed_and_found: set[str] = set()
-        if images is not None:
-            if isinstance(images, str | os.PathLike):
-                images = read_lines(os.fspath(images))
-            self.listed = {_listed_key(line): line for line in images}
+        if not location.video and not any(protocol.skipped_frames):
+            split_attribute_folders(masks, found)
+        self.plan, self.protocol, self.masks = Plan(location), protocol, masks
+        by_name = {dataset.name: dataset for dataset in masks.datasets}
+        self.runs = [
+            _Run(method, by_name[name], maps) for (method, name), maps in found.runs.items()
+        ]
+        #: Two files with one name: the folder's images, and both files.
+        self.twins: list[tuple[Images, str, str]] = []
+        self.same_files: list[str] = []
+        self.unknown_lines: list[str] = []
+        self.listed = None if images is None else self._select(images)
+        for dataset in masks.datasets:
+            if runs := [run for run in self.runs if run.dataset is dataset]:
+                self._add_dataset(dataset, runs)
+        for run in self.runs:
+            planned = PlannedRun(str(run.maps.folder), run.maps.selection, run.notes)
+            self.plan.runs[run.method, run.dataset.name] = planned
 
-    def add(self, dataset: Dataset, methods: dict[str, Folder]) -> None:
-        if self.protocol.skip_ends and "" in dataset.sequences:
+    def _select(self, images: PathLike | Iterable[str]) -> set[tuple[str, str]]:
+        names = {
+            dataset.name: [
+                _in_sequence(sequence, name)
+                for sequence, masks in dataset.sequences.items()
+                for name in masks.names
+            ]
+            for dataset in self.masks.datasets
+        }
+        selection = ImageIndex(names).select(images)
+        self.unknown_lines, self.plan.subset = selection.unknown, selection.digest
+        return set(selection.images)
+
+    def _add_dataset(self, dataset: Dataset, runs: list[_Run]) -> None:
+        if any(self.protocol.skipped_frames) and not dataset.is_video:
+            option = "--skip-ends" if self.protocol.skip_ends else "--skip-frames"
             raise InputError(
-                f"--skip-ends is for video sets, and {dataset.path} is not read as one; "
+                f"{option} is for video sets, and {dataset.path} is not read as one; "
                 "pass --video if the folders in --gt are sequences"
             )
-        places = {method: dataset.maps_in(folder) for method, folder in methods.items()}
-        paired = dict.fromkeys(methods, 0)
-        suffixes: dict[str, set[str]] = {method: set() for method in methods}
+        self.plan.mask_folders[dataset.name] = str(dataset.mask_folder)
         for sequence, masks in dataset.sequences.items():
-            prefix = f"{sequence}/" if sequence else ""
-            mask_keys = self._keys(masks)
-            chosen, ends = self._choose(masks, mask_keys, sequence)
-            group = Group(dataset.name, sequence, str(masks.path), chosen, len(self.plan.names))
-            self.plan.groups.append(group)
-            self.plan.names += [prefix + stem(name) for name in chosen]
-            for method, folder in methods.items():
-                maps = places[method][sequence]
-                matches, spare, dropped = _match(mask_keys, self._keys(maps) if maps else {})
-                place = str(maps.path if maps else folder.path / sequence)
-                group.maps[method] = place, [matches.get(name) for name in chosen]
-                absent = [name for name in chosen if name not in matches]
-                empty = {name for name in absent if self._is_skipped_as_empty(masks.path / name)}
-                absent = [name for name in absent if name not in empty]
-                self.missing += [f"{masks.path / name} has no map in {place}" for name in absent]
-                self._note(
-                    (method, dataset.name),
-                    prefix,
-                    {
-                        Note.SKIPPED_END_FRAMES: map(stem, ends),
-                        Note.SKIPPED_EMPTY_MASKS: map(stem, sorted(empty)),
-                        Note.MISSING_MAPS: map(stem, absent),
-                        Note.MAPS_WITHOUT_MASKS: map(stem, spare),
-                        Note.OTHER_FILES: masks.other_files + (maps.other_files if maps else []),
-                    },
-                )
-                paired[method] += len(chosen) - len(absent) - len(empty)
-                suffixes[method].update(filter(None, dropped))
-        where = dataset.sequences[""].path if "" in dataset.sequences else dataset.path
-        for method, folder in methods.items():
-            self._note_unknown_sequences(method, dataset, folder)
-            size = counted(paired[method], "image")
-            if "" not in dataset.sequences:
-                size += f" in {counted(len(dataset.sequences), 'sequence')}"
-            if suffixes[method]:
-                size += f", ignoring the suffix {' and '.join(sorted(suffixes[method]))}"
-            log.info(f"{method} on {dataset.name}: {folder.path} against {where}, {size}")
-            if not paired[method]:
-                self.unscored.append(f"{folder.path} against {where}")
-
-    def _note(self, run: tuple[str, str], prefix: str, kinds: dict[Note, Iterable[str]]) -> None:
-        for kind, names in kinds.items():
-            for name in names:
-                self.plan.runs[run].setdefault(kind, []).append(prefix + name)
-
-    def _note_unknown_sequences(self, method: str, dataset: Dataset, folder: Folder) -> None:
+            self._add_group(dataset, sequence, masks, runs)
         known = set(map(key, dataset.sequences))
-        for inner in folder.subfolders if "" not in known else []:
-            if key(inner.name) not in known:
-                frames = map(stem, inner.images)
-                self._note(
-                    (method, dataset.name), f"{inner.name}/", {Note.MAPS_WITHOUT_MASKS: frames}
-                )
+        for run in runs:
+            for sequence, maps in run.maps.sequences.items():
+                if sequence not in known:
+                    run.note(Note.MAPS_WITHOUT_MASKS, readable(maps.folder.name), maps.names)
+                    run.spare += [os.path.join(maps.folder, file) for file in maps.files]
 
-    def _keys(self, folder: Folder) -> dict[str, str]:
-        keys: dict[str, str] = {}
-        for name in folder.images:
-            if (other := keys.setdefault(key(stem(name)), name)) != name:
-                self.twins.append(f"{folder.path / other} and {name}")
-        return keys
+    def _add_group(self, dataset: Dataset, sequence: str, masks: Images, runs: list[_Run]) -> None:
+        mask_keys, names = self._by_key(masks), dict(zip(masks.files, masks.names, strict=True))
+        skipped = self._end_frames(names)
+        chosen = [
+            file
+            for file in mask_keys.values()
+            if file not in skipped
+            and (
+                self.listed is None
+                or (dataset.name, _in_sequence(sequence, names[file])) in self.listed
+            )
+        ]
+        group = Group(dataset.name, sequence, str(masks.folder), chosen, len(self.plan.names))
+        self.plan.groups.append(group)
+        self.plan.names += [_in_sequence(sequence, names[file]) for file in chosen]
+        is_empty = cache(lambda file: self._is_skipped_as_empty(masks.folder / file))
+        match = None
+        for run in runs:
+            maps = run.maps.sequences.get(key(sequence))
+            # Methods mostly repeat one set of file names, which need be matched only once.
+            if not (match and match.maps and maps and match.maps.is_like(maps)):
+                match = self._match(mask_keys, chosen, maps)
+            elif match.twins:
+                self._by_key(maps)
+            folder = maps.folder if maps else run.maps.folder / sequence
+            group.maps[run.method] = str(folder), match.files
+            empty = [file for file in match.absent if is_empty(file)]
+            absent = [file for file in match.absent if not is_empty(file)]
+            others = maps.other_files if maps else _other_files(folder)
+            run.note(Note.SKIPPED_END_FRAMES, sequence, skipped.values())
+            run.note(Note.SKIPPED_EMPTY_MASKS, sequence, map(names.__getitem__, empty))
+            run.note(Note.MISSING_MAPS, sequence, map(names.__getitem__, absent))
+            run.note(Note.MAPS_WITHOUT_MASKS, sequence, match.spare.values())
+            run.note(Note.OTHER_FILES, sequence, map(readable, masks.other_files + others))
+            run.pairs += len(chosen) - len(match.absent)
+            run.missing += [(sequence, file) for file in absent]
+            run.spare += [os.path.join(folder, file) for file in match.spare]
+            run.unread += [os.path.join(folder, file) for file in others if format_by_name(file)]
+            run.suffixes.update(match.dropped)
+            if maps:
+                self.same_files += _same_files(masks, chosen, maps, match.files)
 
-    def _choose(
-        self, masks: Folder, keys: dict[str, str], sequence: str
-    ) -> tuple[list[str], list[str]]:
-        """The masks to score, and the end frames left out."""
-        ends = []
-        if self.protocol.skip_ends:
-            frames = sorted(masks.images, key=_in_counting_order)
-            ends = list(dict.fromkeys([frames[0], frames[-1]]))
-        chosen = list(keys.values())
-        if self.listed is not None:
-            chosen, suffixes = [], _suffixes(keys)
-            for own, name in keys.items():
-                stems = {own.removesuffix(suffix) for suffix in suffixes}
-                if sequence:
-                    stems = {f"{key(sequence)}/{one}" for one in stems}
-                if hits := stems & self.listed.keys():
-                    self.listed_and_found |= hits
-                    chosen.append(name)
-        return [name for name in chosen if name not in ends], ends
+    def _match(self, mask_keys: dict[str, str], chosen: list[str], maps: Images | None) -> "_Match":
+        map_keys = self._by_key(maps) if maps else {}
+        paired, dropped = match_names(mask_keys, map_keys)
+        unused = set(map_keys.values()).difference(paired.values())
+        names = zip(maps.files, maps.names, strict=True) if maps and unused else ()
+        return _Match(
+            maps,
+            files=[paired.get(file) for file in chosen],
+            absent=[file for file in chosen if file not in paired],
+            spare={file: name for file, name in names if file in unused},
+            dropped=dropped,
+            twins=maps is not None and len(map_keys) < len(maps.files),
+        )
+
+    def _by_key(self, images: Images) -> dict[str, str]:
+        """The files by the keys of their names. Two files with one key are a fault."""
+        files: dict[str, str] = {}
+        for name, file in zip(images.names, images.files, strict=True):
+            if (other := files.setdefault(key(name), file)) != file:
+                self.twins.append((images, other, file))
+        return files
+
+    def _end_frames(self, names: dict[str, str]) -> dict[str, str]:
+        """Those of a sequence's files and names that the protocol leaves out."""
+        first, last = self.protocol.skipped_frames
+        if not first and not last:
+            return {}
+        frames = sorted(names, key=lambda file: counting_order(names[file]))
+        return {file: names[file] for file in frames[:first] + frames[::-1][:last][::-1]}
 
     def _is_skipped_as_empty(self, mask: Path) -> bool:
         """Published dumps often have no maps for the empty masks, and skipping those needs none."""
         return self.protocol.skip_empty and not read_mask(str(mask)).any()
 
-    def check(self, allow_missing: bool) -> None:
-        listed = self.listed or {}
-        unlisted = [line for name, line in listed.items() if name not in self.listed_and_found]
+    def lacking_datasets(self) -> Iterator[str]:
+        for method in dict.fromkeys(run.method for run in self.runs):
+            names = (dataset.name for dataset in self.masks.datasets)
+            if lacking := [name for name in names if (method, name) not in self.plan.runs]:
+                yield f"{method} has no maps for {', '.join(lacking)}"
+
+    def faults(self, allow_missing: bool) -> list[str]:
+        """A paragraph for each kind of fault."""
+        incomplete = [run for run in self.runs if run.missing]
+        misnamed = [run for run in incomplete if run.spare or run.unread]
+        if allow_missing:
+            incomplete = misnamed = [run for run in misnamed if not run.pairs]
+        absent = [
+            f"{path} has no map in {run.maps.folder / sequence}"
+            for run in incomplete
+            if not (run.spare or run.unread)
+            for path, (sequence, _) in zip(run.missing_paths(), run.missing, strict=True)
+        ]
+        left_over = counted(sum(len(run.missing) for run in misnamed), "map")
+        score_the_rest = ", or pass --allow-missing to score the rest"
         sections = {
-            "two files have one name; remove one of each:": self.twins,
-            "the image list names masks that do not exist; correct these lines:": unlisted,
-            f"{counted(len(self.missing), 'map')} missing; add them, or pass --allow-missing to "
-            "score the rest (or `eval --skip-empty`, if their masks are empty):": (
-                [] if allow_missing else self.missing
+            "a file is never scored against itself; these maps are links to their masks:": (
+                self.same_files
             ),
+            "two files have one name; choose one kind with a pattern, or remove one of each:": [
+                f"{images.folder / first} and {second}" for images, first, second in self.twins
+            ],
+            "the image list names masks that do not exist; correct these lines:": (
+                self.unknown_lines
+            ),
+            f"the names do not pair, which leaves {left_over} missing. Describe the files with a "
+            f"pattern, or rename them{score_the_rest * any(run.pairs for run in misnamed)}:": [
+                line for run in misnamed for line in run.both_sides()
+            ],
+            f"{counted(len(absent), 'map')} missing; add them{score_the_rest} "
+            "(or `eval --skip-empty`, if their masks are empty):": absent,
         }
-        faults = [listing(heading, items) for heading, items in sections.items() if items]
-        if self.unscored and not faults:
+        if not any(sections.values()):
             heading = "no image is left to score here; leave it out with --methods or --datasets:"
-            faults = [listing(heading, self.unscored)]
-        if faults:
-            raise InputError("\n".join(faults))
-        if self.listed is not None:
-            names = "\n".join(sorted(self.listed)).encode(errors="backslashreplace")
-            self.plan.subset = hashlib.sha256(names).hexdigest()[:8]
+            sections[heading] = [run.sides for run in self.runs if not run.pairs]
+        return [listing(heading, items) for heading, items in sections.items() if items]
+
+    def clue(self) -> Clue | None:
+        """The files from which a pattern might be learnt that mends a fault."""
+        for run in self.runs:
+            for sequence, masks in run.dataset.sequences.items():
+                maps = run.maps.sequences.get(key(sequence))
+                twins = [file for images, *files in self.twins if images is masks for file in files]
+                missing = [file for own, file in run.missing if own == sequence]
+                doubled = any(images is maps for images, _, _ in self.twins)
+                if twins or missing or doubled:
+                    nearby = [os.path.join(maps.folder, one) for one in maps.files] if maps else []
+                    files = twins or missing or masks.files
+                    paths = run.spare + nearby
+                    return Clue(run.dataset, sequence, files, run.maps.pred, paths, run.pairs > 0)
+        return None
 
 
-def _listed_key(line: str) -> str:
-    name = key(line).replace("\\", "/")
-    return stem(name) if name[name.rfind(".") :] in IMAGE_EXTENSIONS else name
+@dataclass(frozen=True)
+class _Match:
+    """How one folder of maps fits one folder of masks."""
+
+    maps: Images | None
+    #: The map of each chosen mask.
+    files: list[str | None]
+    absent: list[str]
+    #: The files and names of the maps without a mask.
+    spare: dict[str, str]
+    dropped: Suffixes
+    twins: bool
 
 
-def _in_counting_order(name: str) -> list[str | int]:
-    """Frame 9 comes before frame 10."""
-    parts = re.split(r"(\d+)", key(stem(name)))
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def _same_files(
+    masks: Images, chosen: list[str], maps: Images, files: list[str | None]
+) -> list[str]:
+    """The maps that are links to their own masks.
+
+    Asking the system about every pair would be slow. Symbolic links are known from the listing,
+    and hard links are made a folder at a time, so that the first pair tells.
+    """
+    pairs = ((mask, file) for mask, file in zip(chosen, files, strict=True) if file)
+
+    def is_same(mask: str, file: str) -> bool:
+        try:
+            return os.path.samefile(masks.folder / mask, maps.folder / file)
+        except OSError:  # Scoring reports it.
+            return False
+
+    first = next(pairs, None)
+    if first and is_same(*first):
+        suspects = [first, *pairs]
+    elif masks.links or maps.links:
+        suspects = [pair for pair in pairs if pair[0] in masks.links or pair[1] in maps.links]
+    else:
+        suspects = []
+    return [str(maps.folder / file) for mask, file in suspects if is_same(mask, file)]
 
 
-def _suffixes(keys: Iterable[str]) -> list[str]:
-    """No suffix, then each that all the names end in, shortest first."""
-    names = list(keys)
-    shared = len(os.path.commonprefix([name[::-1] for name in names]))  # noqa: RUF071
-    shortest = min(names, key=len, default="")
-    starts = [match.start() for match in _SUFFIX_START.finditer(shortest)]
-    return ["", *(shortest[at:] for at in starts[::-1] if at >= max(len(shortest) - shared, 1))]
+def _other_files(folder: Path) -> list[str]:
+    """Those of a folder that has no images, and perhaps does not exist."""
+    return Folder(folder).other_files if folder.is_dir() else []
 
 
-def _match(
-    masks: dict[str, str], maps: dict[str, str]
-) -> tuple[dict[str, str], list[str], tuple[str, str]]:
-    """Each mask's map by file name, the maps left over, and the suffixes dropped to match them."""
-    best = {name: maps[own] for own, name in masks.items() if own in maps}
-    dropped = "", ""
-    if not best:
-        for theirs in _suffixes(maps):
-            stripped = {own.removesuffix(theirs): name for own, name in maps.items()}
-            for ours in _suffixes(masks):
-                bare = ((own.removesuffix(ours), name) for own, name in masks.items())
-                matches = {name: stripped[own] for own, name in bare if own in stripped}
-                if len(matches) > len(best):
-                    best, dropped = matches, (ours, theirs)
-    used = set(best.values())
-    return best, [name for name in maps.values() if name not in used], dropped
+def _in_sequence(sequence: str, name: str) -> str:
+    return f"{sequence}/{name}" if sequence else name
+
+
+def _some(paths: Sequence[PathLike]) -> str:
+    """The first few files, with their folder named once."""
+    folder = os.path.commonpath([os.path.dirname(path) or "." for path in paths[:NAMES_SHOWN]])
+    names = [os.path.relpath(path, folder or ".") for path in paths[:NAMES_SHOWN]]
+    more = ", ..." if len(paths) > NAMES_SHOWN else ""
+    return f"{', '.join(names)}{more} in {folder or '.'}"

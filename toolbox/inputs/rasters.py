@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import cv2
 import numpy as np
@@ -32,11 +32,6 @@ UNDO_ORIENTATION = {
 
 class TooLargeError(InputError):
     """A file's header promises more pixels than the limit."""
-
-
-class Header(NamedTuple):
-    pixels: int
-    one_bit: bool
 
 
 @dataclass(frozen=True)
@@ -107,17 +102,17 @@ def naming(path: str) -> Iterator[None]:
         raise type(error)(f"{path}: {error}") from None
 
 
-def read_header(path: str, data: bytes | None = None) -> Header:
-    """An image's size, without decoding it. `data` is the whole file, if it has been read."""
-    if header := png.read_header(data or read_bytes(path, png.HEADER_BYTES)):
+def count_pixels(path: str) -> int:
+    """An image's size, without decoding it."""
+    if header := png.read_header(read_bytes(path, png.HEADER_BYTES)):
         with naming(path):
-            return Header(_checked_pixels(header.height, header.width), header.one_bit)
-    data = data or read_bytes(path)
+            return _checked_pixels(header.height, header.width)
+    data = read_bytes(path)
     with naming(path):
         if _is_array(path):
-            return Header(math.prod(_array(data).shape[:2]), False)
+            return math.prod(_array(data).shape[:2])
         with _opened(data) as image:
-            return Header(image.height * image.width, image.mode == "1")
+            return image.height * image.width
 
 
 def decode(path: str, data: bytes) -> Raster:

@@ -3,20 +3,22 @@
 import dataclasses
 import hashlib
 import logging
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Unpack
 
 from toolbox.errors import InputError, listing
 from toolbox.inputs.layout import Location
-from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.inputs.pairing import pair_up
+from toolbox.inputs.photos import with_photos
+from toolbox.inputs.plan import Plan
 from toolbox.jobs import headers, resources
 from toolbox.jobs import workers as pool
 from toolbox.jobs.distributed import Ranks
 from toolbox.jobs.scoring import Scorer, TaskResult, make_tasks
+from toolbox.jobs.whites import Whites, guess_whites
 from toolbox.measures import registry
-from toolbox.notes import Note
+from toolbox.notes import Note, Notes
 from toolbox.pixels.backends import Backend, choose_backend
 from toolbox.protocols import Protocol, Settings, resolve
 from toolbox.results.native import Results, Run
@@ -51,7 +53,7 @@ class Execution:
 
 def evaluate(
     *,
-    pred: PathLike,
+    pred: PathLike | Iterable[PathLike],
     gt: PathLike,
     protocol: str | Protocol = "codtoolbox",
     metrics: str | Iterable[str] | None = None,
@@ -62,6 +64,8 @@ def evaluate(
     layout: str | None = None,
     mask_folder: str | None = None,
     video: bool = False,
+    name: str | Sequence[str] | None = None,
+    photos: PathLike | None = None,
     backend: str = "auto",
     device: str = "auto",
     workers: int | None = None,
@@ -74,8 +78,12 @@ def evaluate(
     With `distributed`, every rank of the process group must make this call. They share out the
     images, and all return the whole result.
     """
-    recipe = Recipe(resolve(protocol, **settings), registry.select(metrics))
-    location = Location(os.fspath(gt), os.fspath(pred), layout, mask_folder, video)
+    recipe = Recipe(
+        resolve(protocol, **settings),
+        registry.select(metrics, photos=photos is not None),
+        mask_threshold_given=settings.get("mask_threshold") is not None,
+    )
+    location = Location(gt, pred, layout, mask_folder, video, name, photos)
     ranks = Ranks.current() if distributed else Ranks()
     plan = agreed_plan(
         ranks,
@@ -99,7 +107,8 @@ def agreed_plan(ranks: Ranks, make: Callable[[], Plan]) -> Plan:
 
     def fingerprint() -> bytes:
         plans.append(make())
-        return hashlib.sha256(ascii((plans[0].names, plans[0].runs)).encode()).digest()
+        notes = {run: planned.notes for run, planned in plans[0].runs.items()}
+        return hashlib.sha256(ascii((plans[0].names, notes)).encode()).digest()
 
     if len(set(ranks.gather(fingerprint))) > 1:
         raise InputError("the machines see different files; give each the same masks and maps")
@@ -125,20 +134,30 @@ def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) 
     ranks = execution.ranks
     items: list[headers.Item] = []
 
-    def look() -> dict[str, int]:
+    def look() -> Whites:
+        nonlocal plan
         execution.choose_backend()
+        if any(recipe.needs_photos for recipe in recipes):
+            plan = with_photos(plan)
         items.extend(headers.read_headers(plan, ranks, resources.worker_count(execution.workers)))
-        largest = max((item.pixels for item in items), default=0) * TASK_BYTES_PER_PIXEL
-        return headers.mask_peaks(plan, items, resources.worker_count(execution.workers, largest))
+        return guess_whites(plan)
+
+    def score(runs: Plan, whites: Whites) -> TaskResult:
+        total, *others = ranks.gather(lambda: _score_items(runs, items, recipes, whites, execution))
+        for other in others:
+            _absorb(total, other)
+        headers.refuse_unreadable(total.faults)
+        return total
 
     with headers.reading_many():
-        peaks = ranks.gather(look)
-        whites = {name: 1 if max(one[name] for one in peaks) == 1 else 255 for name in peaks[0]}
-        total, *others = ranks.gather(lambda: _score_items(plan, items, recipes, whites, execution))
-    for other in others:
-        _absorb(total, other)
-    headers.refuse_unreadable(total.faults)
+        guessed = ranks.gather(look)[0]
+        total = score(plan, guessed)
+        total.facts.check_masks(plan, recipes[0])
+        whites = total.facts.whites(plan)
+        if again := whites.differing_runs(guessed):
+            total.tallies |= score(plan.only(again), whites).tallies
 
+    level_notes = total.facts.notes(plan)
     source = dataclasses.asdict(plan.location.absolute())
     results = []
     for position, recipe in enumerate(recipes):
@@ -150,13 +169,10 @@ def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) 
                 if group.dataset == dataset and (position, method, number) in total.tallies
             }
             if any(map(len, parts.values())):
-                scores = _summarise(parts, recipe, plan, plan.runs[method, dataset])
-                if whites[dataset] == 1:
-                    scores.noted = dataclasses.replace(scores.noted, zero_one_masks=True)
+                run = method, dataset
+                scores = _summarise(parts, plan, level_notes[run], plan.runs[run].notes)
                 runs.append(Run(method, dataset, scores))
         results.append(Results(recipe.protocol, runs, source))
-    for run in results[0].runs:
-        _check_mask_scale(run, results[0].protocol)
     return results
 
 
@@ -164,7 +180,7 @@ def _score_items(
     plan: Plan,
     items: list[headers.Item],
     recipes: Sequence[Recipe],
-    whites: dict[str, int],
+    whites: Whites,
     execution: Execution,
 ) -> TaskResult:
     tasks = make_tasks(plan, items, resources.worker_count(execution.workers))
@@ -189,37 +205,20 @@ def _score_items(
 def _absorb(total: TaskResult, part: TaskResult) -> None:
     total.pairs += part.pairs
     total.faults += part.faults
+    total.facts.merge(part.facts)
     for key, tally in part.tallies.items():
         if total.tallies.setdefault(key, tally) is not tally:
             total.tallies[key].merge(tally)
 
 
 def _summarise(
-    parts: dict[str, Tally], recipe: Recipe, plan: Plan, noted: dict[Note, list[str]]
+    parts: dict[str, Tally], plan: Plan, of_levels: Notes, of_pairing: dict[Note, list[str]]
 ) -> Scores:
     """A data set's scores, from the tallies of its sequences."""
     scores, _ = summarise(parts, plan.names.__getitem__)
-    scores.noted = scores.noted.with_images(noted)
-    return scores
-
-
-def _check_mask_scale(run: Run, protocol: Protocol) -> None:
-    """Refuse masks that are on another scale than the one they were read on."""
-    empty, faint, grey = (
-        run.scores.noted[kind] for kind in (Note.EMPTY_MASKS, Note.FAINT_MASKS, Note.GREY_MASKS)
+    scores.noted = dataclasses.replace(
+        scores.noted.with_images(of_pairing).with_images(of_levels.images),
+        zero_one_masks=of_levels.zero_one_masks,
+        map_white=of_levels.map_white,
     )
-    with_object = (run.images or 0) - len(empty)
-    if protocol.mask_threshold > 0 and len(faint) > max(1, with_object / 10):
-        raise InputError(
-            listing(
-                f"{run.dataset} mixes masks of 0/1 with masks of 0/255. Save them alike, or pass "
-                "--mask-threshold 0 to take every level above 0 as foreground. These are 0/1:",
-                faint,
-            )
-        )
-    if grey and not with_object:
-        raise InputError(
-            f"no mask of {run.dataset} has a level above {protocol.mask_threshold}, though some "
-            f"are not black ({grey[0]}). If they hold labels or dark colours, pass "
-            "--mask-threshold 0"
-        )
+    return scores

@@ -1,7 +1,7 @@
-"""What must be known about the files before scoring: their sizes, and what is white in a mask."""
+"""What must be known about the files before scoring: their sizes."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -10,8 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from toolbox.errors import InputError, counted, listing
-from toolbox.inputs import decoding
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs import rasters
+from toolbox.inputs.plan import Plan
 from toolbox.jobs import workers
 from toolbox.jobs.distributed import Ranks
 
@@ -28,7 +28,6 @@ class Item:
     index: int
     #: Of the largest of its files.
     pixels: int
-    one_bit_mask: bool
 
 
 @contextmanager
@@ -40,7 +39,7 @@ def reading_many() -> Iterator[None]:
     # kernel for fresh pages for each.
     np.empty(31 * 2**20, np.uint8)
     try:
-        with threadpool_limits(1, "blas"), decoding.strictly():
+        with threadpool_limits(1, "blas"):
             yield
     finally:
         cv2.setNumThreads(threads)
@@ -67,11 +66,10 @@ def read_headers(plan: Plan, ranks: Ranks, worker_count: int) -> list[Item]:
             group, found = plan.groups[number], []
             for path in [group.mask_path(index), *group.map_paths(index).values()]:
                 try:
-                    found.append(decoding.read_header(path))
+                    found.append(rasters.count_pixels(path))
                 except InputError as fault:
-                    found.append(decoding.Header(1, False))
                     faults.append(fault)
-            items.append(Item(number, index, max(found).pixels, found[0].one_bit))
+            items.append(Item(number, index, max(found, default=1)))
         return items, faults
 
     places = [
@@ -85,36 +83,6 @@ def read_headers(plan: Plan, ranks: Ranks, worker_count: int) -> list[Item]:
     with workers.run(read, tasks, min(worker_count, len(tasks) // 2)) as results:
         found = list(results)
     faults = [fault for _, some in found for fault in some]
-    if any(isinstance(fault, decoding.TooLargeError) for fault in faults):
+    if any(isinstance(fault, rasters.TooLargeError) for fault in faults):
         refuse_unreadable(list(map(str, faults)))
     return sorted((item for items, _ in found for item in items), key=lambda i: (i.group, i.index))
-
-
-def mask_peaks(plan: Plan, items: Sequence[Item], worker_count: int) -> dict[str, int]:
-    """Per data set: 0 if no mask has a level above 0, 1 if none has one above 1, and else 255."""
-
-    def peak(paths: Sequence[str]) -> int:
-        highest = 0
-        for path in paths:
-            with suppress(InputError):  # Scoring reports it.
-                highest = max(highest, int(decoding.read_mask(path).max()))
-            if highest > 1:
-                return 255
-        return highest
-
-    paths: dict[str, list[str]] = {group.dataset: [] for group in plan.groups}
-    for item in items:
-        if not item.one_bit_mask:
-            group = plan.groups[item.group]
-            paths[group.dataset].append(group.mask_path(item.index))
-    peaks = {}
-    for dataset, masks in paths.items():
-        # Nearly always the first mask settles it, and no worker need start.
-        peaks[dataset] = peak(masks[:1])
-        tasks = in_pieces(masks[1:], 32) if peaks[dataset] < 255 else []
-        with workers.run(peak, tasks, min(worker_count, len(tasks))) as results:
-            for found in results:
-                peaks[dataset] = max(peaks[dataset], found)
-                if found == 255:
-                    break
-    return peaks

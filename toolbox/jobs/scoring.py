@@ -1,18 +1,20 @@
 """A worker's task: decode a few masks with their maps, once, and tally them under every recipe."""
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
+from typing import TypeVar
 
 import numpy as np
 
 from toolbox.errors import InputError
-from toolbox.inputs import decoding
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs import decoding, rasters
+from toolbox.inputs.plan import Plan
 from toolbox.jobs.headers import Item
+from toolbox.jobs.whites import Facts, Whites
 from toolbox.measures import oddities
-from toolbox.notes import Note
 from toolbox.pixels.arrays import Levels
 from toolbox.pixels.backends import Backend
 from toolbox.pixels.levels import foreground
@@ -22,6 +24,8 @@ from toolbox.results.on_pixels import on_pixels
 from toolbox.results.recipe import Recipe
 from toolbox.results.rows import Rows
 from toolbox.results.tally import Tally
+
+T = TypeVar("T")
 
 #: A task is large enough to spread the cost of the formulas and of sending its tallies back,
 #: and small enough to bound the memory.
@@ -54,6 +58,7 @@ class TaskResult:
     faults: list[str] = field(default_factory=list)
     #: By (recipe's position, method, group).
     tallies: dict[tuple[int, str, int], Tally] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
 
 
 def make_tasks(plan: Plan, items: Sequence[Item], worker_count: int) -> list[Task]:
@@ -87,6 +92,7 @@ class _Scene:
     number: int
     mask: Levels
     maps: dict[str, Levels]
+    photo: Levels | None
 
 
 @dataclass(frozen=True)
@@ -94,15 +100,14 @@ class Scorer:
     plan: Plan
     recipes: Sequence[Recipe]
     backend: Backend
-    #: Per data set, the level of white in its masks: 1 or 255.
-    whites: dict[str, int]
+    whites: Whites
 
     def __call__(self, task: Task) -> TaskResult:
         outcome = TaskResult(task.pairs)
-        scenes = self._decode(task, outcome.faults)
+        scenes = self._decode(task, outcome)
         if outcome.faults or task.check_only:
             return outcome
-        white = self.whites[self.plan.groups[task.group].dataset]
+        white = self.whites.masks[self.plan.groups[task.group].dataset]
         for position, recipe in enumerate(self.recipes):
             for method in {method for scene in scenes for method in scene.maps}:
                 outcome.tallies[position, method, task.group] = Tally(recipe)
@@ -117,27 +122,37 @@ class Scorer:
                         tally = outcome.tallies[position, method, task.group]
                         tally.add(rows, numbers[chosen], chosen)
         for scene in scenes:
-            of_mask = _mask_oddities(scene.mask, white)
             for method, levels in scene.maps.items():
-                for kind in of_mask + oddities.in_shapes(levels.shape, scene.mask.shape):
+                for kind in oddities.in_shapes(levels.shape, scene.mask.shape):
                     for position in range(len(self.recipes)):
                         outcome.tallies[position, method, task.group].note(kind, [scene.number])
         return outcome
 
-    def _decode(self, task: Task, faults: list[str]) -> list[_Scene]:
+    def _decode(self, task: Task, outcome: TaskResult) -> list[_Scene]:
+        """The task's images. Their facts, and the faults of all its files, go into `outcome`."""
+
+        def read(decode: Callable[[str, bytes], T], path: str) -> T | None:
+            try:
+                return decode(path, rasters.read_bytes(path))
+            except InputError as fault:
+                outcome.faults.append(str(fault))
+                return None
+
         group, scenes = self.plan.groups[task.group], []
         for index, methods in task.work:
-            paths = group.map_paths(index)
-            files = [(decoding.read_mask, group.mask_path(index))]
-            images = []
-            for read, path in files + [(decoding.read_map, paths[method]) for method in methods]:
-                try:
-                    images.append(read(path))
-                except InputError as fault:
-                    faults.append(str(fault))
-            if not faults:
-                maps = dict(zip(methods, images[1:], strict=True))
-                scenes.append(_Scene(group.first + index, images[0], maps))
+            number, paths, maps = group.first + index, group.map_paths(index), {}
+            mask = read(decoding.decode_mask, group.mask_path(index))
+            for method in methods:
+                if decoded := read(decoding.decode_map, paths[method]):
+                    outcome.facts.maps.setdefault((method, group.dataset), set()).add(decoded.facts)
+                    maps[method] = decoded.with_white(self.whites.maps[method, group.dataset])
+            if mask is not None:
+                outcome.facts.masks.setdefault(group.dataset, {})[number] = mask.facts
+                path = self.plan.photos.get(number)
+                read_photo = partial(decoding.read_photo, shape=mask.levels.shape)
+                scenes.append(
+                    _Scene(number, mask.levels, maps, read(read_photo, path) if path else None)
+                )
         return scenes
 
     def _measure(
@@ -145,36 +160,28 @@ class Scorer:
     ) -> Iterator[tuple[Rows, list[tuple[str, int]]]]:
         """Rows in batches of one depth, with the method and image number of each."""
         protocol = recipe.protocol
-        waiting: dict[int, tuple[list[Stack], list[tuple[str, int]]]] = {}
+        waiting: dict[int, tuple[list[Stack], list[Levels | None], list[tuple[str, int]]]] = {}
         for scene in scenes:
             mask = foreground(scene.mask, protocol.mask_threshold, white)[None]
             maps = {m: resize(one[None], mask.shape[1:], protocol) for m, one in scene.maps.items()}
             for depth in {levels.itemsize for levels in maps.values()}:
                 alike = {method: one for method, one in maps.items() if one.itemsize == depth}
-                stacks, owners = waiting.setdefault(depth, ([], []))
+                stacks, photos, owners = waiting.setdefault(depth, ([], [], []))
                 parts = list(alike.values())
                 stacks.append(Stack(np.concatenate(parts) if len(parts) > 1 else parts[0], mask))
+                photos.append(scene.photo)
                 owners += [(method, scene.number) for method in alike]
                 if depth == 2 and len(owners) >= DEEP_PAIRS:
-                    yield self._rows(stacks, recipe), waiting.pop(depth)[1]
-        for stacks, owners in waiting.values():
-            yield self._rows(stacks, recipe), owners
+                    yield self._rows(stacks, photos, recipe), waiting.pop(depth)[2]
+        for stacks, photos, owners in waiting.values():
+            yield self._rows(stacks, photos, recipe), owners
 
-    def _rows(self, stacks: list[Stack], recipe: Recipe) -> Rows:
+    def _rows(self, stacks: list[Stack], photos: list[Levels | None], recipe: Recipe) -> Rows:
         pending = self.backend.statistics(stacks, recipe.protocol, recipe.weighted)
-        from_pixels = on_pixels(stacks, recipe)
+        from_pixels = on_pixels(stacks, recipe, photos)
         return Rows.from_kernels(pending.result(), from_pixels, recipe)
 
 
 def _counting_all(recipe: Recipe) -> Recipe:
     protocol = dataclasses.replace(recipe.protocol, skip_empty=False)
     return dataclasses.replace(recipe, protocol=protocol)
-
-
-def _mask_oddities(mask: Levels, white: int) -> list[Note]:
-    if white == 1:
-        return []
-    if mask.max() == 1:
-        return [Note.FAINT_MASKS]
-    # Adding 1 takes white to 0 and black to 1.
-    return [Note.GREY_MASKS] if (mask + 1).max() > 1 else []

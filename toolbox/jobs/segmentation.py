@@ -2,13 +2,13 @@
 
 import dataclasses
 import logging
-import os
 from collections.abc import Callable, Iterable, Sequence
 
 from toolbox.errors import InputError, listing
 from toolbox.inputs.decoding import read_labels
 from toolbox.inputs.layout import Location
-from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.inputs.pairing import pair_up
+from toolbox.inputs.plan import Plan
 from toolbox.jobs import headers, resources
 from toolbox.jobs import workers as pool
 from toolbox.jobs.evaluation import Execution
@@ -37,7 +37,7 @@ def evaluate_segmentation(
     workers: int | None = None,
 ) -> SegmentationScores:
     """Score a folder of label maps against a folder of true ones, as `seg` does."""
-    plan = pair_up(Location(os.fspath(gt), os.fspath(pred)), Protocol())
+    plan = pair_up(Location(gt, pred), Protocol())
     return segment_plan(plan, num_classes, ignore, class_names, Execution(backend, device, workers))
 
 
@@ -91,12 +91,12 @@ def segment_plan(
     headers.refuse_unreadable([fault for _, faults in shares for fault in faults])
     for share, _ in shares:
         total.merge(share)
-    (noted,) = plan.runs.values()
+    (planned,) = plan.runs.values()
     try:
         scores = total.compute(sync=False)
     except InputError as fault:
         raise InputError(f"{plan.location.gt}: {fault}") from None
-    return dataclasses.replace(scores, noted=Notes(noted))
+    return dataclasses.replace(scores, noted=Notes(planned.notes))
 
 
 def _score_files(

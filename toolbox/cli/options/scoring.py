@@ -15,6 +15,11 @@ from toolbox.protocols import PROTOCOLS
 def add_eval(command: argparse.ArgumentParser) -> None:
     images = add_folders(command, required=False)
     images.add_argument("--root_dir", metavar="DIR", help="stands for --gt DIR/gt --pred DIR/pred")
+    images.add_argument(
+        "--photos",
+        metavar="DIR",
+        help="photographs or a pattern, for a score that needs them; default: beside the masks",
+    )
     add_out(command, "results", "--save_dir")
     add_metrics(
         command, "scores such as mae,max_f, or default, or all (which adds hce, bde, mba, ...)"
@@ -35,7 +40,19 @@ def add_eval(command: argparse.ArgumentParser) -> None:
     add("--no-normalize", action="store_true", help="do not stretch each map to [0, 1]")
     add("--skip-empty", action="store_true", help="leave out images whose mask is empty")
     add("--skip-ends", action="store_true", help="leave out each sequence's first and last frame")
+    add(
+        "--skip-frames",
+        type=_two_counts,
+        metavar="FIRST,LAST",
+        help="leave out that many frames at the start and at the end of each sequence",
+    )
     add_execution(command)
+
+
+def _two_counts(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d+)\s*,\s*(\d+)\s*", text)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not two counts such as 0,2")
+    return int(match[1]), int(match[2])
 
 
 def _labels(text: str) -> list[int]:

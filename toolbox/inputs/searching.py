@@ -1,0 +1,124 @@
+"""Find the folders and files that a pattern in `--gt`, `--pred` or `--photos` describes."""
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from toolbox.errors import InputError
+from toolbox.inputs.folders import Folder, readable, stem, without_extension
+from toolbox.patterns import Pattern, has_wildcards
+
+FIELDS = ("dataset", "method", "sequence", "name")
+
+
+class Fields(NamedTuple):
+    """What a path says about its images. A field that the pattern lacks is empty."""
+
+    dataset: str = ""
+    method: str = ""
+    sequence: str = ""
+    name: str = ""
+
+
+class FileMatch(NamedTuple):
+    folder: Folder
+    file: str
+    #: Every way to read the path, the shortest captures first. Empty if the file does not match.
+    ways: list[Fields]
+
+
+def split_pattern(text: str) -> tuple[Path, tuple[str, ...]]:
+    """The fixed folder that a path starts with, and its parts from the first wildcard on.
+
+    A part that exists is taken as it is, whatever braces or stars it holds.
+    """
+    parts = Path(text).parts
+    if has_wildcards(text) and not os.path.lexists(text):
+        # A pattern is typed in quotes, where the shell leaves `~` alone.
+        parts = Path(os.path.expanduser(text)).parts
+        for count, part in enumerate(parts):
+            if has_wildcards(part) and not os.path.lexists(Path(*parts[: count + 1])):
+                return Path(*parts[:count]), parts[count:]
+    return Path(*parts), ()
+
+
+def is_pattern(text: str) -> bool:
+    return bool(split_pattern(text)[1])
+
+
+class PathPattern:
+    """A pattern over paths. Its last part matches files, with or without their extension."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        root, self.parts = split_pattern(text)
+        self.fields = Pattern("/".join(self.parts), FIELDS).fields
+        self.root = Folder(root)
+        #: The folders that `{method}` has matched, whether or not anything in them did.
+        self.method_folders: list[Folder] = []
+        #: The folders in which methods were looked for.
+        self.method_parents: list[Folder] = []
+
+    @cached_property
+    def folders(self) -> list[tuple[Folder, list[Fields]]]:
+        """The folders at which the pattern ends, each with the ways to read its path."""
+        if without_extension(self.parts[-1]) != self.parts[-1]:
+            return []
+        return [(folder, [Fields(**way) for way in ways]) for folder, ways in self._descend(None)]
+
+    @property
+    def ends_at_folders(self) -> bool:
+        """Whole folders match. With `{name}`, it is always single files that are meant."""
+        return "name" not in self.fields and bool(self.folders)
+
+    def files(self) -> Iterator[FileMatch]:
+        """Every image in the folders that the pattern leads to, whether it matches or not."""
+        places, last = self._descend(-1), self.parts[-1].removesuffix(".*")
+        if self.folders and not any(folder.images for folder, _ in places):
+            places, last = self._descend(None), "*"
+        yield from self._files(places, last)
+
+    def files_in_folders(self) -> Iterator[FileMatch]:
+        """Every image in the folders at which the pattern ends."""
+        return self._files(self._descend(None), "*")
+
+    def _files(
+        self, places: list[tuple[Folder, list[dict[str, str]]]], last: str
+    ) -> Iterator[FileMatch]:
+        pattern, has_extension = Pattern(last, FIELDS), without_extension(last) != last
+        for folder, folder_ways in places:
+            for file in folder.images:
+                text = readable(file if has_extension else stem(file))
+                ways = [way for known in folder_ways for way in pattern.ways(text, known)]
+                if "name" not in self.fields:
+                    ways = [{**way, "name": readable(stem(file))} for way in ways]
+                yield FileMatch(folder, file, [Fields(**way) for way in ways])
+
+    def _descend(self, stop: int | None) -> list[tuple[Folder, list[dict[str, str]]]]:
+        """The folders that the parts before `stop` match."""
+        places: list[tuple[Folder, list[dict[str, str]]]] = [(self.root, [{}])]
+        for part in self.parts[:stop]:
+            pattern, parents, places = Pattern(part, FIELDS), places, []
+            for parent, parent_ways in parents:
+                for name in parent.subfolder_names:
+                    text = readable(name)
+                    ways = [way for known in parent_ways for way in pattern.ways(text, known)]
+                    if ways and not parent.open(name).holds_only_figures():
+                        places.append((parent.open(name), ways))
+            if "method" in pattern.fields and not self.method_parents:
+                self.method_parents = [parent for parent, _ in parents]
+                self.method_folders = [folder for folder, _ in places]
+        return places
+
+    def no_match(self, wanted: str = "image") -> InputError:
+        """The error for a pattern that matches nothing, with a path that it could have matched."""
+        files = (
+            folder.path / file
+            for folder in self.root.walk(len(self.parts) + 1)
+            for file in folder.images
+        )
+        example = next(files, None)
+        holds = f"has images such as {example}" if example else "holds no images"
+        return InputError(f"the pattern {self.text} matches no {wanted}; {self.root.path} {holds}")

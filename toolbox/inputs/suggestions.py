@@ -1,0 +1,217 @@
+"""When files do not pair, find the patterns that would pair them.
+
+One mask and one map with a common name are turned into patterns. Each pattern is then tried on
+all the files, so that only one that works is ever printed.
+"""
+
+import os
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from toolbox.errors import counted
+from toolbox.inputs.datasets import Dataset, Masks
+from toolbox.inputs.folders import Folder, extension, is_jpeg, key, stem
+from toolbox.inputs.layout import Location
+from toolbox.inputs.photos import MASK_WORD
+from toolbox.inputs.searching import FIELDS, is_pattern, split_pattern
+from toolbox.patterns import Pattern
+
+#: Each trial lists and pairs all the folders again.
+MOST_TRIALS = 12
+#: How far below `--pred` maps are looked for, and at how many.
+DEPTH, MOST_FILES = 5, 100_000
+#: A name is cut only between words and numbers, never within one.
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+_FIELD = re.compile(r"(\{\w+\})")
+
+
+class Trial(NamedTuple):
+    """What a location would pair."""
+
+    methods: list[str]
+    pairs: int
+    missing: int
+
+
+@dataclass(frozen=True)
+class Clue:
+    """Masks that found no map, and the files that could be their maps."""
+
+    dataset: Dataset
+    sequence: str
+    #: Files of that sequence.
+    masks: list[str]
+    #: The argument under which the maps lie.
+    pred: str
+    maps: list[str]
+    #: Some masks do pair as things are, so a pattern must pair them all to be any better.
+    partly_paired: bool = False
+    #: The pattern is to stand beside `pred`, not in its place.
+    additional: bool = False
+
+    @classmethod
+    def anywhere(cls, masks: Masks, pred: str) -> "Clue":
+        """For a `pred` in which no maps were found at all."""
+        maps = _files_below(Folder(split_pattern(pred)[0]))
+        dataset = _named_in(masks, maps) or masks.datasets[0]
+        sequence, images = next(iter(dataset.sequences.items()))
+        return cls(dataset, sequence, images.files, pred, maps)
+
+    @classmethod
+    def in_unused(cls, masks: Masks, pred: str, folder: Folder) -> "Clue | None":
+        """For a folder beside the methods that gave no run, if it mentions a data set."""
+        maps = _files_below(folder)
+        below = [os.path.relpath(path, pred) for path in {*map(os.path.dirname, maps)}]
+        if dataset := _named_in(masks, below):
+            sequence, images = next(iter(dataset.sequences.items()))
+            return cls(dataset, sequence, images.files, pred, maps, additional=True)
+        return None
+
+
+def _files_below(root: Folder) -> list[str]:
+    paths = (os.path.join(one.path, file) for one in root.walk(DEPTH) for file in one.images)
+    return list(islice(paths, MOST_FILES))
+
+
+def _named_in(masks: Masks, paths: list[str]) -> Dataset | None:
+    text = key("\n".join(paths))
+    return next((one for one in masks.datasets if _whole(key(one.name)).search(text)), None)
+
+
+def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial | None]) -> str:
+    """Lines to add to a message, with the options that pair the most. Empty if none pair.
+
+    Args:
+        location: What the user gave.
+        clue: The files to learn from.
+        attempt: Pairs the files of another location.
+    """
+    working = {}
+    for gt, pred in islice(_candidates(location.gt, clue), MOST_TRIALS):
+        if (gt, pred) in working or (clue.additional and gt != location.gt):
+            continue
+        trial = attempt(Location(gt, pred, None, location.mask_folder, location.video))
+        if trial and trial.missing <= (0 if clue.partly_paired else trial.pairs // 2):
+            working[gt, pred] = trial
+    if not working:
+        return ""
+    (gt, pred), trial = max(working.items(), key=lambda one: one[1].pairs - one[1].missing)
+    outcome = f"{counted(trial.pairs, 'map')} of {', '.join(trial.methods)}"
+    if clue.additional:
+        return f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
+    return f"\nThese options pair {outcome}:\n  --gt {_quoted(gt)} --pred {_quoted(pred)}"
+
+
+def _candidates(gt: str, clue: Clue) -> Iterator[tuple[str, str]]:
+    """Values for `--gt` and `--pred`, the plainest first."""
+    masks = clue.dataset.sequences[clue.sequence]
+    mask = min(clue.masks, key=lambda file: (not MASK_WORD.search(stem(file)), is_jpeg(file)))
+    mask_path = os.path.join(masks.folder, mask)
+    own_name = masks.names[masks.files.index(mask)]
+    fields = {"sequence": clue.sequence, "dataset": clue.dataset.name}
+    mask_folder = os.path.realpath(masks.folder)
+    for name in [own_name] if is_pattern(gt) else _parts_of(own_name):
+        new_gt, whole_name = gt, _whole(name)
+        if not is_pattern(gt):
+            *folders, file = _generalised(gt, mask_path, name, fields)
+            chosen = _chosen_masks(file, masks.files)
+            if not chosen:
+                continue
+            if name != own_name or chosen < len(masks.files):
+                new_gt = _joined(gt, [*folders, file])
+        maps = [
+            path
+            for path in clue.maps
+            if whole_name.search(stem(os.path.basename(path)))
+            and os.path.abspath(path) != os.path.abspath(mask_path)
+        ]
+        if not maps:
+            continue
+        mentions = [_whole(value) for value in fields.values() if value]
+        path = min(maps, key=lambda p: (-sum(bool(m.search(p)) for m in mentions), is_jpeg(p)))
+        beside_masks = os.path.realpath(os.path.dirname(path)) == mask_folder
+        if new_gt != gt and not beside_masks:
+            yield new_gt, clue.pred
+        for parts in _with_methods(_generalised(clue.pred, path, name, fields), beside_masks):
+            yield from ((new_gt, _joined(clue.pred, one)) for one in _endings(parts))
+
+
+def _parts_of(name: str) -> list[str]:
+    """The name, then each run of its words and numbers, the longest first."""
+    words = list(_WORD.finditer(name))
+    runs = (name[a.start() : b.end()] for at, a in enumerate(words) for b in words[at:])
+    return sorted(dict.fromkeys([name, *runs]), key=len, reverse=True)
+
+
+def _whole(text: str) -> re.Pattern[str]:
+    """Finds the text where it is not part of a longer word or number."""
+    before, after = (r"\d" if end.isdigit() else r"[^\W\d_]" for end in (text[0], text[-1]))
+    return re.compile(rf"(?<!{before}){re.escape(text)}(?!{after})", re.IGNORECASE)
+
+
+def _with_field(part: str, field: str, value: str, count: int = 0) -> str:
+    pieces = _FIELD.split(part)
+    pieces[::2] = [_whole(value).sub(f"{{{field}}}", one, count) for one in pieces[::2]]
+    return "".join(pieces)
+
+
+def _generalised(given: str, path: str, name: str, fields: dict[str, str]) -> list[str]:
+    """The parts of a file's path below the given folder, with fields in place of their values."""
+    *folders, file = Path(os.path.relpath(path, split_pattern(given)[0])).parts
+    parts = [*folders, _with_field(stem(file), "name", name, count=1)]
+    for field, value in fields.items():
+        parts = [_with_field(part, field, value) if value else part for part in parts]
+    return [*parts[:-1], parts[-1] + extension(file)]
+
+
+def _chosen_masks(template: str, files: list[str]) -> int:
+    """How many files the template takes for masks. 0 if it would leave out some that may be."""
+    pattern = Pattern(_FIELD.sub(lambda m: m[0] if m[0] == "{name}" else "*", template), FIELDS)
+    left_out = [file for file in files if pattern.match(os.path.basename(file)) is None]
+    says_mask = MASK_WORD.search(_FIELD.sub(" ", template))
+    if says_mask or all(extension(file) != extension(template) for file in left_out):
+        return len(files) - len(left_out)
+    return 0
+
+
+def _with_methods(parts: list[str], beside_masks: bool) -> Iterator[list[str]]:
+    """The path with each piece of its plain text as `{method}`, and with none."""
+    *folders, file = parts
+
+    def variants(texts: list[str]) -> list[list[str]]:
+        pieces = (piece.strip("-_. ") for text in texts for piece in _FIELD.split(text)[::2])
+        return [
+            [_with_field(part, "method", piece) for part in [*folders, stem(file)]]
+            for piece in dict.fromkeys(filter(None, pieces))
+        ]
+
+    plain, by_folder, by_file = [[*folders, stem(file)]], variants(folders), variants([stem(file)])
+    for *above, last in by_file + plain if beside_masks else by_folder[:2] + plain + by_file:
+        yield [*above, last + extension(file)]
+        # Each method may add its own prefix or suffix to the names.
+        if "{method}" in "".join(above) and last != "{name}":
+            yield [*above, "*{name}*" + extension(file)]
+
+
+def _endings(parts: list[str]) -> Iterator[list[str]]:
+    """The pattern up to its folder if that says all, as it is, and for any extension."""
+    *folders, file = parts
+    if stem(file) == "{name}" and any(map(_FIELD.search, folders)):
+        yield folders[:-1] if folders[-1] == "{sequence}" else folders
+    yield parts
+    if "{method}" in "".join(parts):
+        yield [*folders, stem(file) + ".*"]
+
+
+def _joined(given: str, parts: list[str]) -> str:
+    return Path(split_pattern(given)[0], *parts).as_posix()
+
+
+def _quoted(text: str) -> str:
+    """Double quotes work in every shell, unless the shell would expand something within them."""
+    return shlex.quote(text) if re.search(r'["$`!]', text) else f'"{text}"'
