@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from toolbox.cli.console import log
-from toolbox.results.collection import Collection, collect, find_files
-from toolbox.results.native import PER_IMAGE_FILE
+from toolbox.results.collection import Collection, collect
+from toolbox.results.sources import files_of
 from toolbox.results.writing import Content, check_not_input, write_files
 from toolbox.views import tables
 
@@ -37,9 +37,7 @@ def table_options(options: Namespace) -> tables.Options:
 
 
 def save_beside(folder: Path, files: Mapping[str, Content], sources: Sequence[str]) -> None:
-    inputs = [file for source in sources for file in find_files(source)]
-    inputs += [file.with_name(PER_IMAGE_FILE) for file in inputs]
-    check_not_input([folder / name for name in files], inputs)
+    check_not_input([folder / name for name in files], files_of(list(sources)))
     write_files(folder, files)
     log.setLevel(logging.INFO)
     log.info(f"wrote {', '.join(files)} in {folder}")

@@ -1,42 +1,34 @@
-"""Gather runs from many results, ours and legacy, for one table, figure or report."""
+"""Gather runs from many results for one table, figure or report. Only like stands beside like."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
 from toolbox.errors import InputError, listing
-from toolbox.named import select_names
-from toolbox.results import legacy
-from toolbox.results.native import RESULTS_FILE, Results, Run, load_results
-from toolbox.results.writing import PathLike
+from toolbox.results import likeness
+from toolbox.results.naming import Naming, name_runs, spelled_alike
+from toolbox.results.runs import Results, Run
+from toolbox.results.sources import Opened, each_source, files_of, open_runs
+from toolbox.results.sources import ResultsLike as ResultsLike
 
-#: Results in memory, or the path of a results folder or file.
-ResultsLike: TypeAlias = Results | PathLike
-
-
-def find_files(path: PathLike) -> list[Path]:
-    """The result files that a path stands for."""
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"{path} does not exist; name a results folder, or a .json or .mat file")
-    if not path.is_dir():
-        return [path]
-    if (path / RESULTS_FILE).exists():
-        return [path / RESULTS_FILE]
-    for pattern in ("[!.]*.mat", "[!.]*_result.txt"):
-        if files := sorted(path.rglob(pattern)):
-            return files
-    raise InputError(
-        f"{path} holds no {RESULTS_FILE}, .mat or _result.txt; name the folder that --out wrote"
-    )
+#: A method and a data set, as they are shown.
+Key: TypeAlias = tuple[str, str]
+#: Follows the name of a method whose numbers were typed from a paper.
+DAGGER = "†"
 
 
-def read(file: Path, *, per_image: bool) -> Results:
-    readers = {".mat": legacy.read_mat, ".txt": legacy.read_text}
-    reader = readers.get(file.suffix.lower())
-    return reader(file) if reader else load_results(file, per_image=per_image)
+@dataclass(frozen=True)
+class Name:
+    """The parts of what a method is called."""
+
+    plain: str
+    #: The dagger, or the signature where protocols are mixed.
+    tag: str
+    #: For one seed of several, the name that they share.
+    family: str | None
+    #: The family's name, or else the method's, before any renaming.
+    original: str
 
 
 @dataclass(frozen=True)
@@ -45,25 +37,52 @@ class Collection:
 
     methods: list[str]
     datasets: list[str]
-    runs: dict[tuple[str, str], Run]
+    runs: dict[Key, Run]
     #: The results that each run came from.
-    origins: dict[tuple[str, str], Results]
+    origins: dict[Key, Results]
+    #: On one data set, only runs with equal numbers here compete for a mark.
+    contests: dict[Key, int]
+    names: dict[str, Name]
+    #: Every run as it was read, before any was chosen, renamed or merged.
+    all_runs: list[Run]
+    #: The files that were read, which no output may replace.
+    files: list[Path]
+    #: Whether the user gave the order of the methods.
+    ordered: bool
 
     @property
     def signatures(self) -> list[str]:
-        return list(dict.fromkeys(run.scores.signature for run in self.runs.values()))
+        """Reported numbers have none."""
+        scored = (run for run in self.runs.values() if not run.reported)
+        return list(dict.fromkeys(run.scores.signature for run in scored))
 
     def label(self, method: str) -> str:
-        """The method's name, with its count of images wherever it lacks some maps."""
-        counts = [
-            f"{dataset}: {run.coverage} images"
-            for (name, dataset), run in self.runs.items()
-            if name == method and run.coverage
-        ]
-        return f"{method} ({'; '.join(counts)})" if counts else method
+        """The method's name, with whatever sets its numbers apart from the others'."""
+        return self.names[method].plain + self.suffix([method])
+
+    def suffix(self, methods: Sequence[str]) -> str:
+        """What follows the name of a method, or of several seeds."""
+        remarks = []
+        for dataset in self.datasets:
+            keys = [(method, dataset) for method in methods if (method, dataset) in self.runs]
+            if keys and (remark := self._remark(keys[0])):
+                remarks.append(f"{dataset}: {remark}" if dataset else remark)
+        return self.names[methods[0]].tag + f" ({'; '.join(remarks)})" * bool(remarks)
+
+    def _remark(self, key: Key) -> str | None:
+        run = self.runs[key]
+        if run.coverage:
+            return f"{run.coverage} images"
+        alike = (one for one in self.on(key[1]).values() if _same_protocol(one, run))
+        first = min(alike, key=_best_known_first)
+        return "other masks" if likeness.difference(first, run) else None
 
     def on(self, dataset: str) -> dict[str, Run]:
         return {m: self.runs[m, dataset] for m in self.methods if (m, dataset) in self.runs}
+
+    def with_scores(self, names: Sequence[str]) -> "Collection":
+        """With those scores too, for each run whose saved statistics can give them."""
+        return replace(self, runs={key: run.with_scores(names) for key, run in self.runs.items()})
 
 
 def collect(
@@ -73,33 +92,67 @@ def collect(
     datasets: Sequence[str] | None = None,
     names: Mapping[str, str] | None = None,
     mix_protocols: bool = False,
+    mean_over: str | None = None,
     per_image: bool = False,
 ) -> Collection:
-    """Merge results. `methods` and `datasets` choose and order; `names` gives display names.
+    """Merge results. Two runs of one name become one, with the scores of both, if they agree.
 
-    Runs with different signatures are refused, unless `mix_protocols` is set: then each method
-    is labelled with its signature.
+    Args:
+        sources: Paths, results or a meter's scores.
+        methods: Only these, in this order.
+        datasets: Only these, in this order.
+        names: Display names for methods and data sets.
+        mix_protocols: Accept runs with different signatures or masks, and label them.
+        mean_over: A pattern whose `{method}` is the name that the seeds of a method share.
     """
-    many = [sources] if isinstance(sources, str) or not isinstance(sources, Iterable) else sources
-    found = [
-        (run, results, origin)
-        for source in many
-        for results, origin in _open(source, per_image)
-        for run in results.runs
+    given = each_source(sources)
+    opened = list(open_runs(given))
+    if not opened:
+        raise InputError("no results were given; name a results folder")
+    all_runs = spelled_alike([one.run for one in opened])
+    naming = name_runs(all_runs, methods, datasets, names or {}, mean_over)
+    chosen = [
+        replace(one, run=run)
+        for one, run in zip(opened, all_runs, strict=True)
+        if run.method in naming.methods and run.dataset in naming.datasets
     ]
-    names = names or {}
-    all_methods = list(dict.fromkeys(run.method for run, _, _ in found))
-    all_datasets = list(dict.fromkeys(run.dataset for run, _, _ in found))
-    select_names(list(names), all_methods + all_datasets, "method or data set")
-    methods = select_names(methods, all_methods, "method")
-    datasets = select_names(datasets, all_datasets, "data set")
-    found = [one for one in found if one[0].method in methods and one[0].dataset in datasets]
-    if not found:
+    if not chosen:
         raise InputError("none of those methods has results on those data sets")
-    found.sort(key=lambda one: methods.index(one[0].method))
+    chosen.sort(key=lambda one: naming.methods.index(one.run.method))
+    if not mix_protocols:
+        _refuse_unlike(chosen, naming)
+    merged, method_names = _merged(chosen, naming)
+    runs = {key: one.run for key, one in merged.items()}
+    shown = dict.fromkeys(map(naming.shown, naming.datasets))
+    return Collection(
+        methods=list(method_names),
+        datasets=[dataset for dataset in shown if any(dataset == key[1] for key in runs)],
+        runs=runs,
+        origins={key: one.results for key, one in merged.items()},
+        contests=_contests(runs),
+        names=method_names,
+        all_runs=all_runs,
+        files=files_of(given),
+        ordered=methods is not None,
+    )
 
-    signatures = {results.signature: origin for _, results, origin in found}
-    if len(signatures) > 1 and not mix_protocols:
+
+def _signatures(opened: Sequence[Opened]) -> dict[str, str]:
+    """Each signature, with one of its origins."""
+    return {one.run.scores.signature: one.origin for one in opened if not one.run.reported}
+
+
+def _same_protocol(first: Run, second: Run) -> bool:
+    return first.scores.signature == second.scores.signature
+
+
+def _best_known_first(run: Run) -> tuple[bool, ...]:
+    """A sort key. Runs that are all like the one that records most are like each other."""
+    return run.reported, run.provenance is None, run.details is None, run.images is None
+
+
+def _refuse_unlike(opened: Sequence[Opened], naming: Naming) -> None:
+    if len(signatures := _signatures(opened)) > 1:
         raise InputError(
             listing(
                 "these results follow different protocols, so their numbers are not comparable. "
@@ -107,33 +160,79 @@ def collect(
                 (f"{origin}: {signature}" for signature, origin in signatures.items()),
             )
         )
-    runs: dict[tuple[str, str], Run] = {}
-    origins: dict[tuple[str, str], Results] = {}
-    for run, results, origin in found:
-        tag = f" [{results.signature}]" if len(signatures) > 1 else ""
-        key = names.get(run.method, run.method) + tag, names.get(run.dataset, run.dataset)
-        if key in runs and not _agree(runs[key], run):
-            raise InputError(
-                f"{origin} gives {key[0]} on {key[1]} other scores than an earlier source does; "
-                "leave one out, or evaluate one under another folder name"
-            )
-        if key not in runs or len(run.scores) > len(runs[key].scores):
-            runs[key], origins[key] = run, results
-    shown = dict.fromkeys(names.get(dataset, dataset) for dataset in datasets)
-    return Collection(
-        methods=list(dict.fromkeys(method for method, _ in runs)),
-        datasets=[dataset for dataset in shown if any(dataset == key[1] for key in runs)],
-        runs=runs,
-        origins=origins,
-    )
+    by_dataset: dict[str, list[Opened]] = {}
+    for one in opened:
+        if not one.run.reported:
+            by_dataset.setdefault(naming.shown(one.run.dataset), []).append(one)
+    for dataset, own in by_dataset.items():
+        first, *others = sorted(own, key=lambda one: _best_known_first(one.run))
+        for second in others:
+            if difference := likeness.difference(first.run, second.run):
+                raise InputError(
+                    f"{first.run.method} in {first.origin} and {second.run.method} in "
+                    f"{second.origin} were not scored on the same {dataset or 'data set'}: "
+                    f"{difference}. Evaluate both on the same masks, or leave one out"
+                )
 
 
-def _open(source: ResultsLike, per_image: bool) -> list[tuple[Results, str]]:
-    if isinstance(source, Results):
-        return [(source, "results in memory")]
-    return [(read(file, per_image=per_image), str(file)) for file in find_files(source)]
+def _merged(opened: Sequence[Opened], naming: Naming) -> tuple[dict[Key, Opened], dict[str, Name]]:
+    """One run for each key, and the name of each method."""
+    is_mixed = len(_signatures(opened)) > 1
+    scored = {naming.shown(one.run.method) for one in opened if not one.run.reported}
+    merged: dict[Key, Opened] = {}
+    names = {}
+    for one in opened:
+        run, plain = one.run, naming.shown(one.run.method)
+        if run.reported:
+            name = Name(plain, DAGGER, None, run.method)
+        else:
+            family = naming.families.get(run.method)
+            tag = f" [{run.scores.signature}]" * is_mixed
+            name = Name(plain, tag, family and naming.shown(family), family or run.method)
+        # A method that is both scored and reported gets two rows.
+        method = plain if run.reported and plain not in scored else plain + name.tag
+        names[method] = name
+        key = method, naming.shown(run.dataset)
+        merged[key] = _merge(merged[key], one, key) if key in merged else one
+    return merged, names
 
 
-def _agree(first: Run, second: Run) -> bool:
-    shared = first.scores.keys() & second.scores.keys()
-    return all(math.isclose(first.scores[n], second.scores[n], abs_tol=1e-9) for n in shared)
+def _merge(first: Opened, second: Opened, key: Key) -> Opened:
+    owner = " on ".join(filter(None, key))
+    fix = "leave one out, or evaluate one with --name under another name"
+    if difference := likeness.difference(first.run, second.run):
+        raise InputError(
+            f"{first.origin} and {second.origin} both have {owner}, but {difference}; {fix}"
+        )
+    if score := likeness.disagreement(first.run, second.run):
+        raise InputError(
+            f"{second.origin} gives {owner} other scores than {first.origin} does ({score}); {fix}"
+        )
+    # Ours know where their images are, and the legacy tools' files do not.
+    kept = first if first.results.source or not second.results.source else second
+    return replace(kept, run=first.run.merged(second.run))
+
+
+def _contests(runs: Mapping[Key, Run]) -> dict[Key, int]:
+    """Scored runs compete if they have one protocol and the same images.
+
+    Reported numbers are taken to be of the whole data set, and compete with the runs that are
+    too. If those are of several kinds, it is unknown which kind fits, so they compete apart.
+    """
+    contests: dict[Key, int] = {}
+    firsts: dict[str, list[Run]] = {}
+    for key, run in sorted(runs.items(), key=lambda item: _best_known_first(item[1])):
+        kinds = firsts.setdefault(key[1], [])
+        if run.reported:
+            whole = [number for number, first in enumerate(kinds) if not first.coverage]
+            contests[key] = whole[0] if len(whole) == 1 else len(kinds)
+            continue
+        alike = (
+            number
+            for number, first in enumerate(kinds)
+            if _same_protocol(run, first) and likeness.same_images(run, first)
+        )
+        contests[key] = next(alike, len(kinds))
+        if contests[key] == len(kinds):
+            kinds.append(run)
+    return contests
