@@ -3,7 +3,6 @@
 from argparse import Namespace
 
 from toolbox.cli import console
-from toolbox.cli.saved import table_options
 from toolbox.errors import InputError
 from toolbox.views.tables import table
 
@@ -18,9 +17,17 @@ def run_table(options: Namespace) -> int:
         datasets=options.datasets,
         names=dict(options.rename),
         mix_protocols=options.mix_protocols,
+        mean_over=options.mean_over,
         transpose=options.transpose,
         out=options.out,
-        **vars(table_options(options)),
+        metrics=options.metrics,
+        preset=options.preset,
+        digits=options.digits,
+        about=options.about,
+        top=options.top,
+        sort=options.sort,
+        video_means=options.video_means,
+        by=options.by,
     )
     if options.out is None:
         console.show(content)

@@ -54,6 +54,8 @@ def printable(text: str) -> str:
 
 def latex(text: str) -> str:
     escaped = printable(text).translate(str.maketrans(_LATEX))
+    # The apostrophe of CVPR'24 is no straight quote.
+    escaped = re.sub(r"(?<=[A-Za-z ])\\textquotesingle\{\}(?=\d)", "'", escaped)
     return re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # -- and ,, are ligatures.
 
 

@@ -33,6 +33,17 @@ def add_table(command: argparse.ArgumentParser) -> None:
     add_saved(command)
     add_content(command)
     add = command.add_argument
+    add(
+        "--by",
+        metavar="GROUPS",
+        help='split each data set: size, sequence, a pattern such as "{group}_*", a CSV file, '
+        "or a folder of image lists",
+    )
+    add(
+        "--mean-over",
+        metavar="PATTERN",
+        help='mean and standard deviation over seeds, such as "{method}_seed*"',
+    )
     add("--transpose", action="store_true", help="put the methods across the top")
     add(
         "--format",

@@ -5,11 +5,21 @@ columns. Each format has a writer of its own.
 """
 
 from toolbox.views.tables.building import Options, build
-from toolbox.views.tables.choosing import PRESETS, columns, heading
+from toolbox.views.tables.choosing import PRESETS, columns, heading, with_named_scores
 from toolbox.views.tables.model import Table
 from toolbox.views.tables.output import FORMATS, table
 
-__all__ = ["FORMATS", "PRESETS", "Options", "Table", "build", "columns", "heading", "table"]
+__all__ = [
+    "FORMATS",
+    "PRESETS",
+    "Options",
+    "Table",
+    "build",
+    "columns",
+    "heading",
+    "table",
+    "with_named_scores",
+]
 
 
 def arrange(runs, metrics, digits):  # type: ignore[no-untyped-def]

@@ -2,27 +2,28 @@
 
 import math
 import statistics
-from collections.abc import Hashable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import ROUND_HALF_UP, Decimal
 
 from toolbox.measures.registry import SEQUENCE_PREFIX
-from toolbox.results.scores import Scores
+from toolbox.results.runs import Run
 from toolbox.views.tables.model import Cell, Column
 
 
 @dataclass(frozen=True)
 class Entry:
-    """What a row has in one section: the scores of one run, or of one run for each seed."""
+    """What a row has in one part of the table: one run, or one run for each seed, or none."""
 
-    scores: Sequence[Scores] = ()
+    runs: Sequence[Run]
+    #: For each run, its scores on the part's images.
+    values: Sequence[Mapping[str, float]]
     #: Only entries with equal contests compete for a mark.
-    contest: Hashable = None
-    reported: bool = False
+    contest: int | None
 
     def cell(self, column: Column) -> Cell:
-        """A mean is given only if every run has the score."""
-        cells = [self._read(scores, column) for scores in self.scores]
+        """A mean is given only if every seed has the score."""
+        cells = [_read(*one, column) for one in zip(self.runs, self.values, strict=True)]
         values = [cell.value for cell in cells if cell.value is not None]
         if not values or len(values) < len(cells):
             return Cell()
@@ -32,20 +33,21 @@ class Entry:
         deviation = _printed(statistics.stdev(values), digits)
         return replace(_printed(statistics.fmean(values), digits), deviation=deviation)
 
-    def _read(self, scores: Scores, column: Column) -> Cell:
-        name = column.score
-        if self.reported and name not in scores:
-            # A paper's number is the one that it printed, however that was averaged.
-            name = name.removeprefix(SEQUENCE_PREFIX)
-        if not math.isfinite(value := scores.get(name, math.nan)):
-            return Cell()
-        shift = 2 if column.percent else 0
-        if name not in scores.digits:
-            return _printed(value * 10**shift, column.digits)
-        # A typed 0.8925 rounds up, although the nearest float lies just below it.
-        typed = Decimal(f"{value:.{scores.digits[name]}f}").scaleb(shift)
-        digits = max(0, min(column.digits, scores.digits[name] - shift))
-        return Cell(float(typed), f"{typed.quantize(Decimal(10) ** -digits, ROUND_HALF_UP):f}")
+
+def _read(run: Run, values: Mapping[str, float], column: Column) -> Cell:
+    name = column.score
+    if run.reported and name not in values:
+        # A paper's number is the one that it printed, however that was averaged.
+        name = name.removeprefix(SEQUENCE_PREFIX)
+    if not math.isfinite(value := values.get(name, math.nan)):
+        return Cell()
+    shift = 2 if column.percent else 0
+    if (given := run.scores.digits.get(name)) is None:
+        return _printed(value * 10**shift, column.digits)
+    # A typed 0.8925 rounds up, although the nearest float lies just below it.
+    typed = Decimal(repr(value)).scaleb(shift)
+    last_place = Decimal(10) ** -max(0, min(column.digits, given - shift))
+    return Cell(float(typed), f"{typed.quantize(last_place, ROUND_HALF_UP):f}")
 
 
 def _printed(value: float, digits: int) -> Cell:
@@ -59,7 +61,7 @@ def ranked(entries: Sequence[Entry], column: Column, top: int) -> list[Cell]:
     The last of a contest takes a place too, but a number without any rival does not.
     """
     cells = [entry.cell(column) for entry in entries]
-    contests: dict[Hashable, list[int]] = {}
+    contests: dict[int | None, list[int]] = {}
     for index, entry in enumerate(entries):
         if cells[index].number:
             contests.setdefault(entry.contest, []).append(index)

@@ -81,6 +81,19 @@ def heading(name: str) -> str:
     return column_for(name).heading
 
 
+def with_named_scores(
+    runs: Collection,
+    metrics: str | Iterable[str] | None,
+    preset: str | None = None,
+    sort: str | None = None,
+) -> Collection:
+    """The runs with the scores that those options name, as far as saved statistics give them."""
+    names = [column.score for column in PRESETS.get(preset or "", [])]
+    names += [*registry.split_names(metrics or ()), sort or ""]
+    plain = dict.fromkeys(name.removeprefix(SEQUENCE_PREFIX) for name in names)
+    return runs.with_scores([name for name in plain if name in registry.SCORES])
+
+
 def choose_columns(
     runs: Collection, metrics: str | Iterable[str] | None, preset: str | None, digits: int | None
 ) -> list[Column]:
@@ -98,6 +111,8 @@ def choose_columns(
         names += present if word == "all" else [checked(word, runs)]
     for name in names:
         chosen.setdefault(name, column_for(name))
+    if metrics is not None or preset is not None:
+        _report_incomplete(runs, [name for name in chosen if name in present])
     if not chosen:
         raise InputError("no score was named; name some, or `all`")
     return [one if digits is None else replace(one, digits=digits) for one in chosen.values()]
@@ -142,12 +157,26 @@ def _present(runs: Collection) -> list[str]:
 
 def _usual(present: list[str]) -> list[str]:
     """The `sod` preset and any score on pixels. Of results with few scores, all."""
-    usual = [column.score for column in PRESETS["sod"]]
-    usual += [name for name, score in registry.SCORES.items() if score.needs_pixels]
+    if len(present) <= len(registry.HEADLINE) // 2:
+        return present
+    preset = [column.score for column in PRESETS["sod"]]
+    # Some legacy tools lack just one, weighted F. Its dashes say so.
+    shown = present + preset if len(set(preset) - set(present)) == 1 else present
+    usual = preset + [name for name, score in registry.SCORES.items() if score.needs_pixels]
     usual += [SEQUENCE_PREFIX + name for name in usual]
-    few = len(present) <= len(registry.HEADLINE) // 2
-    return ([] if few else [name for name in usual if name in present]) or present
+    return [name for name in usual if name in shown] or present
+
+
+def _report_incomplete(runs: Collection, names: Sequence[str]) -> None:
+    """A dash for one of our own runs can be filled, so say how."""
+    plain = dict.fromkeys(name.removeprefix(SEQUENCE_PREFIX) for name in names)
+    lacking: dict[tuple[str, ...], list[str]] = {}
+    for run in runs.runs.values():
+        if run.version and (own := tuple(name for name in plain if name not in run.scores)):
+            lacking.setdefault(own, []).append(run.title)
+    for own, titles in lacking.items():
+        log.warning(f"no {', '.join(own)} for {', '.join(titles)}; {_how_to_compute(own)}")
 
 
 def _how_to_compute(names: Sequence[str]) -> str:
-    return f"run `eval` again with `--metrics default,{','.join(names)}`"
+    return f"evaluate again with `--metrics default,{','.join(names)}`"

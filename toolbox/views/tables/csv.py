@@ -13,7 +13,7 @@ def as_csv(table: Table, transpose: bool) -> str:
     table = table.with_deviations_apart()
     grouped = any(block.title for block in table.blocks)
     scores = [
-        f"{section.title} {column.score}{' std' * column.of_deviations}"
+        f"{section.title} {column.score}{' std' * column.of_deviations}".lstrip()
         for section, column in table.columns
     ]
     lines: list[Sequence[str]] = [

@@ -74,7 +74,7 @@ def _comments(table: Table, setting: _Setting, packages: str) -> Iterator[str]:
     yield rf"% Needs \usepackage{{{packages}}}."
     names = [section.title for section in table.sections] + table.about
     names += [block.title for block in table.blocks]
-    names += [one for row in table.rows for one in [row.method, *row.about]]
+    names += [one for row in table.rows for one in [row.name, *row.about]]
     if not all(map(text.suits_pdflatex, names)):
         yield r"% Names beyond Latin need XeLaTeX and a font: for Chinese, \usepackage{xeCJK}."
     if setting.width > COLUMN_WIDTH * MOST_SCALING:
@@ -118,7 +118,7 @@ def _written(item: Item, table: Table) -> str:
         arrow = r"$\downarrow$" if item.lower_is_better else r"$\uparrow$"
         return item.qualifier.replace(" ", "~") + name + arrow
     if isinstance(item, Row):
-        name = item.latex or text.latex(item.method)
+        name = item.latex or text.latex(item.name)
         # After \\ or \midrule, a bracket or a star would be read as part of that command.
         return "{}" * name.startswith(("[", "*")) + name + text.latex(item.suffix)
     return text.latex(item)
@@ -131,13 +131,14 @@ def _panels(layout: Layout) -> list[Layout]:
         columns = [index for index in span if index >= layout.stubs]
         whole = title and _fits([layout.only(columns)])
         pieces += [columns] if whole else [[index] for index in columns]
-    for count in range(1, len(pieces) + 1):
-        each = -(-len(pieces) // count)
-        panels = [
-            layout.only([index for piece in pieces[start : start + each] for index in piece])
-            for start in range(0, len(pieces), each)
-        ]
-        if _fits(panels):
+    total = len(layout.headings) - layout.stubs
+    for count in range(1, total + 1):
+        filled: list[list[int]] = [[]]
+        for piece in pieces:
+            if len(filled[-1]) >= total / count:
+                filled.append([])
+            filled[-1] += piece
+        if _fits(panels := [layout.only(columns) for columns in filled]):
             break
     return panels
 
@@ -170,14 +171,14 @@ def _column_widths(panel: Layout) -> list[float]:
 def _ems(item: Item) -> float:
     if isinstance(item, Cell):
         return (len(item.text) * 0.5 - 0.22) * (1.15 if item.rank == 1 else 1)
-    if isinstance(item, Column) and symbol(item):
-        return 2.8 + _ems(item.qualifier)
+    if isinstance(item, Column) and (known := symbol(item)):
+        return known.ems + _ems(item.qualifier)
     citation = 2.0 if isinstance(item, Row) and item.latex else 0.0
     return citation + sum(
         0.3
         if letter in " .,:()[]-fijlt"
-        else 0.72
+        else 0.76
         if letter.isupper()
-        else 0.5 * text.width(letter)
+        else 0.53 * text.width(letter)
         for letter in plain_text(item)
     )

@@ -5,8 +5,6 @@ from itertools import chain
 
 from toolbox.measures import registry
 
-#: Follows the name of a method whose numbers were typed from a paper.
-DAGGER = "†"
 #: The first three places when three are marked: red, blue and green, as RGB.
 PLACE_COLOURS = ("CC0000", "0033CC", "007A33")
 
@@ -75,8 +73,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class Row:
+    #: Its key in the collection. Of a mean over seeds, the first seed's.
     method: str
-    #: Follows the name: the dagger, and the number of images wherever maps are missing.
+    name: str
+    #: Follows the name: the dagger or a signature, and the count wherever maps are missing.
     suffix: str
     #: The name as LaTeX source, if the user gave one.
     latex: str | None
@@ -90,7 +90,7 @@ class Row:
 
     @property
     def label(self) -> str:
-        return self.method + self.suffix
+        return self.name + self.suffix
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from toolbox.errors import InputError
-from toolbox.results.collection import ResultsLike, collect, find_files
-from toolbox.results.native import PER_IMAGE_FILE
+from toolbox.measures import registry
+from toolbox.results.collection import ResultsLike, collect
 from toolbox.results.writing import PathLike, check_not_input, write_files
 from toolbox.views.tables.building import Options, build
 from toolbox.views.tables.csv import as_csv
@@ -44,6 +44,8 @@ def table(
     about: PathLike | None = None,
     top: int = 2,
     sort: str | None = None,
+    mean_over: str | None = None,
+    by: PathLike | None = None,
     transpose: bool = False,
     video_means: str | None = None,
     out: PathLike | None = None,
@@ -51,8 +53,9 @@ def table(
     """Make a paper's table, with methods down the side and data sets across the top.
 
     Args:
-        results: One or several of: `Results`, a meter's `Scores`, a results folder, a legacy
-            tool's file or folder, or a CSV file of reported numbers.
+        results: One or several of: `Results`, a results folder, a legacy tool's file or folder,
+            a CSV file of reported numbers, or a meter's scores. Name those as `{method: scores}`
+            or `{method: {dataset: scores}}`.
         format: `markdown`, `latex`, `csv`, `html` or `xlsx`. By default it follows the ending of
             `out`, and without `out` it is `markdown`.
         metrics: The scores to show, in order, or `all`. They follow a preset's.
@@ -66,6 +69,10 @@ def table(
             `group` makes blocks that are ranked apart, and `latex` gives names as LaTeX source.
         top: How many places to mark, from 0 to 3. Three places are coloured.
         sort: A score. Methods are ordered by its mean over the data sets, the best first.
+        mean_over: A pattern such as `{method}_seed*`. Methods that share its `{method}` become
+            one row, with their mean and standard deviation.
+        by: Split each data set into groups of images: `size`, `sequence`, a pattern with
+            `{group}`, a CSV file with `image` and `group`, or a folder of image lists.
         transpose: Put the methods across the top.
         video_means: Whether a video set's means are over `frames` or `sequences`.
         out: A file to write the table to.
@@ -74,23 +81,26 @@ def table(
         The table's text, or for `xlsx` its bytes.
     """
     format = _format(format, out)
-    options = Options(metrics, preset, digits, about, top, sort, video_means)
-    many = [results] if isinstance(results, str) or not isinstance(results, Iterable) else results
-    many = list(many)
+    # A generator would be used up before its last reading.
+    metrics = None if metrics is None else registry.split_names(metrics)
+    options = Options(metrics, preset, digits, about, top, sort, video_means, by)
     runs = collect(
-        many, methods=methods, datasets=datasets, names=names, mix_protocols=mix_protocols
+        results,
+        methods=methods,
+        datasets=datasets,
+        names=names,
+        mix_protocols=mix_protocols,
+        mean_over=mean_over,
     )
+    if out is not None:
+        lists = Path(by).iterdir() if by and os.path.isdir(by) else []
+        check_not_input([Path(out)], [*runs.files, *filter(None, [about, by]), *lists])
     model = build(runs, options)
     content = FORMATS[format](model, transpose)
     if format == "csv":
         for note in model.notes:
             log.info(note)
     if out is not None:
-        inputs = [
-            file for one in many if isinstance(one, str | os.PathLike) for file in find_files(one)
-        ]
-        inputs += [file.with_name(PER_IMAGE_FILE) for file in inputs]
-        check_not_input([Path(out)], [*inputs, *filter(None, [about])])
         write_files(Path(out).parent, {Path(out).name: content})
     return content
 

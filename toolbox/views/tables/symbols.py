@@ -9,6 +9,8 @@ from toolbox.views.tables.model import Column
 class Symbol(NamedTuple):
     latex: str
     html: str
+    #: About how wide it is with its arrow.
+    ems: float = 3.3
 
 
 def _indexed(letter: str, greek: str, above: str = "") -> Symbol:
@@ -16,6 +18,7 @@ def _indexed(letter: str, greek: str, above: str = "") -> Symbol:
     return Symbol(
         rf"${letter}_\{greek}{'^' * bool(above)}{upright}$",
         f"<i>{letter}</i><sub>&{greek};</sub>" + f"<sup>{above}</sup>" * bool(above),
+        ems=1.7 + 0.4 * len(above),
     )
 
 
