@@ -33,6 +33,15 @@ def test_numbers_keep_the_digits_that_were_printed(tmp_path, text):
     }
 
 
+def test_papers_that_print_percentages_mix_with_those_that_do_not(tmp_path):
+    rows = read(tmp_path, "method,dataset,s_measure,mae\nA,X,93.1,0.7\nB,X,.88,.041\nC,X,,4.1\n")
+    assert list(rows.values()) == [
+        {"s_measure": (0.931, 3), "mae": (0.007, 3)},
+        {"s_measure": (0.88, 2), "mae": (0.041, 3)},
+        {"mae": (0.041, 3)},
+    ]
+
+
 def test_a_count_is_never_a_percentage(tmp_path):
     rows = read(tmp_path, "method,dataset,hce,sequence_mae\nA,DIS,1016,1.2\n")
     assert rows == {("A", "DIS"): {"hce": (1016, 0), "sequence_mae": (0.012, 3)}}
@@ -47,7 +56,7 @@ def test_a_count_is_never_a_percentage(tmp_path):
         ("s_measure\nA,SOD,1.2", "s_measure cannot be 1.2"),
         ('hce\nA,SOD,"1,016"', "write 1016 or 1.016"),
         ("mae\nA,SOD,4.1\nB,SOD,0.4", "line 3: mae 0.4 may or may not be a percentage"),
-        ("mae,s_measure\nA,SOD,0.7,93.1", "mae 0.7 may or may not be a percentage"),
+        ("fixed_iou\nA,SOD,79.8\nB,SOD,0.9", "fixed_iou 0.9 may or may not be a percentage"),
         ("mae\nA,SOD,0.1\nA,SOD,0.2", "line 3 gives A on SOD a second mae"),
         ("s_mesure\nA,SOD,0.9", "'s_mesure' holds numbers.*Did you mean s_measure"),
         ("venue\nA,SOD,CVPR", "no column of scores"),

@@ -15,7 +15,7 @@ from toolbox.measures import registry
 from toolbox.measures.confusion import f_measure
 from toolbox.protocols import Protocol
 from toolbox.results.native import Run
-from toolbox.results.printed import Printed, read_printed, score_or_kin
+from toolbox.results.printed import Printed, Typed, read_printed, score_or_kin
 from toolbox.results.recipe import Recipe
 
 CLOSEST_SHOWN = 5
@@ -109,7 +109,7 @@ def read_claim(name: str, text: str) -> Printed:
     families = [score.family for score in registry.SCORES.values()]
     if not registry.find(name) and name not in families:
         raise InputError(registry.unknown_score(name, dict.fromkeys([*registry.SCORES, *families])))
-    return read_printed(name, text, "--value")
+    return read_printed(Typed(name, text, "--value"))
 
 
 def _spares(first: Sequence[Attempt], second: Sequence[Attempt]) -> bool:

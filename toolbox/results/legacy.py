@@ -45,7 +45,7 @@ class ForeignFileError(InputError):
     def __init__(self, path: Path, what: str = "is another program's file") -> None:
         super().__init__(
             f"{path} {what}, and this format is not read. Evaluate the maps with `eval`, or type "
-            "the numbers into a CSV file of reported rows: method,dataset,s_measure,mae,..."
+            "the numbers as reported rows into a CSV file: method,dataset,s_measure,mae,..."
         )
 
 

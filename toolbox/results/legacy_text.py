@@ -9,16 +9,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from toolbox.results.printed import NUMBER, Printed, read_printed, refuse_unclear_scale
+from toolbox.results.printed import NUMBER, Printed, Typed, is_number, read_together
 from toolbox.results.spellings import scores_by_spelling
 from toolbox.results.typed_csv import plain_heading
 
 _KEY = r"[^\W\d][\w/ -]{0,40}?"
 _VALUE = rf"(?:(?:{NUMBER})%?|-?NaN|-?Inf)(?=[;\s(]|[.,](?!\d)|\Z)"
+_GAP = r"[^\S\n]*"
 #: A model's name may hold brackets, so the head ends at the first one that an entry follows.
 HEAD = re.compile(
-    r"\( *Dataset *: *(?P<dataset>[^;\n]*?) *[;,] *(?:Model|Method) *: *(?P<method>.*?) *\)"
-    rf"(?=[\s;:,]*(?:{_KEY}[:=]|\( *Dataset)|[ \t\r]*$)",
+    rf"\({_GAP}Dataset{_GAP}:{_GAP}(?P<dataset>[^;\n]*?){_GAP}[;,\t]"
+    rf"{_GAP}(?:Model|Method){_GAP}:{_GAP}(?P<method>.*?){_GAP}\)"
+    rf"(?=[\s;:,]*(?:{_KEY}[:=]|\({_GAP}Dataset)|{_GAP}$)",
     re.IGNORECASE | re.MULTILINE,
 )
 _ENTRY = rf"(?P<key>{_KEY}) *[:=]\s*(?P<value>{_VALUE})[ \t;,.]*(?:\r?\n)?"
@@ -82,14 +84,14 @@ def _is_cut_short(token: re.Match[str], record: Record) -> bool:
 
 def read_numbers(path: Path, records: list[Record]) -> list[dict[str, Printed | None]]:
     """For each record, its scores by name. `None` stands for NaN."""
-    found: list[dict[str, Printed | None]] = []
-    placed = []
-    for record in records:
-        found.append(dict.fromkeys(record.entries))
-        for name, (text, line) in record.entries.items():
-            if not text[-1].isalpha():
-                place = f"{path}, line {line}"
-                found[-1][name] = number = read_printed(name, text, place)
-                placed.append((place, number))
-    refuse_unclear_scale(placed)
-    return found
+    cells = {
+        (position, name): Typed(name, text, f"{path}, line {line}")
+        for position, record in enumerate(records)
+        for name, (text, line) in record.entries.items()
+        if is_number(text)
+    }
+    numbers = dict(zip(cells, read_together(list(cells.values())), strict=True))
+    return [
+        {name: numbers.get((position, name)) for name in record.entries}
+        for position, record in enumerate(records)
+    ]

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import NamedTuple
 
 from toolbox.errors import InputError
 from toolbox.measures import registry
@@ -20,15 +21,24 @@ NUMBER = r"[-+]?(?:\d+(?:[.,]\d+)?|[.,]\d+)(?:[eE][-+]?\d{1,3})?"
 LEAST_PERCENTAGE = 1.5
 #: The E of a perfect map is a little over 1.
 OVERSHOOT = 1.01
-#: An error rate above this is worse than chance, so it may be a percentage.
-LIKELY_ERROR = 0.5
+#: An error rate above this is worse than chance. Among percentages, it is one too.
+WORST_ERROR = 0.5
+
+
+class Typed(NamedTuple):
+    """The text that should be a number."""
+
+    #: A score, or a family of scores such as `f` if the kind is not known.
+    name: str
+    text: str
+    #: Where it stands, with which a message about it starts.
+    place: str
 
 
 @dataclass(frozen=True)
 class Printed:
     """One printed number."""
 
-    #: A score, or a family of scores such as `f` if the kind is not known.
     name: str
     text: str
     #: On the score's own scale: "89.2%" is 0.892.
@@ -57,8 +67,8 @@ def _split(text: str) -> re.Match[str] | None:
     return re.fullmatch(rf"\s*({NUMBER})\s*(%?)\s*", unicodedata.normalize("NFKC", text))
 
 
-def read_printed(name: str, text: str, place: str) -> Printed:
-    """Read the value of a score, or of a family of scores. A message starts with `place`."""
+def read_printed(typed: Typed) -> Printed:
+    name, text, place = typed
     if not (match := _split(text)):
         raise InputError(f"{place}: {name} is {text!r}, which is no number; write one like 0.892")
     score = score_or_kin(name)
@@ -82,22 +92,24 @@ def read_printed(name: str, text: str, place: str) -> Printed:
     return Printed(name, text.strip(), float(number), digits, too_large)
 
 
-def refuse_unclear_scale(numbers: Sequence[tuple[str, Printed]]) -> None:
-    """Among percentages without a sign, an MAE of 0.7 may be 0.7 or 0.7%.
-
-    `numbers` are those of one file, each with its place.
-    """
-    in_percent = {number.name for _, number in numbers if number.taken_for_percentage}
-    for place, number in numbers if in_percent else []:
-        score = score_or_kin(number.name)
-        is_error_rate = score.lower_is_better and math.isfinite(score.bounds[1])
-        is_marked = number.taken_for_percentage or "%" in number.text
-        doubtful = number.name in in_percent or number.value > LIKELY_ERROR
-        if is_error_rate and doubtful and not is_marked:
+def read_together(cells: Sequence[Typed]) -> list[Printed]:
+    """The numbers of one file. Among percentages without a sign, 0.7 may mean 0.7%."""
+    numbers = [read_printed(cell) for cell in cells]
+    decimals: dict[str, int] = {}
+    for number in (number for number in numbers if number.taken_for_percentage):
+        decimals[number.name] = max(decimals.get(number.name, 0), number.digits - 2)
+    for position, (cell, number) in enumerate(zip(cells, numbers, strict=True)):
+        score = score_or_kin(cell.name)
+        if not decimals or score.bounds[1] != 1 or number.taken_for_percentage or "%" in cell.text:
+            continue
+        if score.lower_is_better and number.value > WORST_ERROR:
+            numbers[position] = read_printed(cell._replace(text=cell.text + "%"))
+        elif number.digits <= decimals.get(cell.name, -1):
             raise InputError(
-                f"{place}: {number.name} {number.text} may or may not be a percentage, as other "
-                "numbers in the file are. Write % after every percentage, or in its heading"
+                f"{cell.place}: {cell.name} {cell.text} may or may not be a percentage, as others "
+                "in its column are. Write % after every percentage, or in the heading"
             )
+    return numbers
 
 
 def printed_scores(numbers: Mapping[str, Printed], protocol: Protocol) -> Scores:

@@ -41,8 +41,8 @@ class Format(Enum):
     REPORTED = auto()
 
 
-class _ArchiveError(InputError):
-    """A file that may hold results, once it is unpacked."""
+class _NoResultsError(InputError):
+    """A file that holds no results as it is. In a folder, the other files are still read."""
 
 
 class Found(NamedTuple):
@@ -96,7 +96,7 @@ def sort_files(path: PathLike) -> dict[Path, Format]:
         try:
             if (format := _format(file)) in (Format.MAT, Format.LEGACY_TEXT):
                 formats[file] = format
-        except (ForeignFileError, _ArchiveError) as error:
+        except (ForeignFileError, _NoResultsError) as error:
             # Other text files, such as lists of images, hide no method.
             if file.suffix.lower() != ".txt" or re.search("result|eval", file.name.lower()):
                 foreign.append(error)
@@ -132,10 +132,10 @@ def _format(file: Path) -> Format:
         if start.startswith(mark):
             raise InputError(f"{file} {advice}")
     if suffix in SPREADSHEETS:
-        raise ForeignFileError(file, 'is a spreadsheet, not a file saved as "CSV UTF-8"')
+        raise ForeignFileError(file, "is a spreadsheet")
     if suffix in ARCHIVES or (suffix != ".npz" and start.startswith(b"PK\3\4")):
         kind = suffix[1:] if suffix in ARCHIVES else "zip"
-        raise _ArchiveError(f"{file} is a {kind} archive; unpack it, and name its folder")
+        raise _NoResultsError(f"{file} is a {kind} archive; unpack it, and name its folder")
     if suffix == ".mat" or start.startswith(b"MATLAB 5"):
         return Format.MAT
     if suffix == ".json" or start.startswith(b"{"):
@@ -143,7 +143,9 @@ def _format(file: Path) -> Format:
     if suffix in (".csv", ".tsv"):
         return Format.REPORTED
     if not start:
-        raise ForeignFileError(file, "is empty")
+        raise _NoResultsError(
+            f"{file} is empty; its script may have stopped before the first result"
+        )
     if b"\0" not in start and legacy_text.HEAD.search(legacy.decoded(file)):
         return Format.LEGACY_TEXT
     raise ForeignFileError(file)

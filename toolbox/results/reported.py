@@ -11,13 +11,7 @@ from toolbox.measures import registry
 from toolbox.protocols import Protocol
 from toolbox.results.legacy import ForeignFileError
 from toolbox.results.native import Results, Run
-from toolbox.results.printed import (
-    Printed,
-    is_number,
-    printed_scores,
-    read_printed,
-    refuse_unclear_scale,
-)
+from toolbox.results.printed import Printed, Typed, is_number, printed_scores, read_together
 from toolbox.results.spellings import scores_by_spelling
 from toolbox.results.typed_csv import NoHeaderError, Sheet, plain_heading, read_sheet
 
@@ -61,22 +55,22 @@ def read_rows(path: Path, *, families: bool = False) -> list[ReportedRow]:
         raise ForeignFileError(path, "has no header row that names method and dataset") from None
     columns = _score_columns(path, sheet, scores_by_spelling(families=families))
     rows: dict[tuple[str, str], ReportedRow] = {}
-    numbers = []
+    owners, cells = [], []
     for typed in sheet.rows:
-        method, dataset = typed["method"], typed["dataset"]
-        row = rows.setdefault((method, dataset), ReportedRow(method, dataset))
+        run = typed["method"], typed["dataset"]
+        rows.setdefault(run, ReportedRow(*run))
         for heading, name in columns.items():
-            if _NO_VALUE.fullmatch(typed[heading]):
-                continue
-            in_percent = _PERCENT.search(heading) and is_number(typed[heading] + "%")
-            number = read_printed(name, typed[heading] + "%" * bool(in_percent), typed.place)
-            if row.numbers.setdefault(name, number).value != number.value:
-                raise InputError(
-                    f"{typed.place} gives {method} on {dataset} a second {name}: {number.text} "
-                    f"after {row.numbers[name].text}. Remove one, or give it another name"
-                )
-            numbers.append((typed.place, number))
-    refuse_unclear_scale(numbers)
+            if not _NO_VALUE.fullmatch(text := typed[heading]):
+                in_percent = _PERCENT.search(heading) and is_number(text + "%")
+                cells.append(Typed(name, text + "%" if in_percent else text, typed.place))
+                owners.append(rows[run])
+    for row, cell, number in zip(owners, cells, read_together(cells), strict=True):
+        first = row.numbers.setdefault(cell.name, number)
+        if first.value != number.value:
+            raise InputError(
+                f"{cell.place} gives {row.method} on {row.dataset} a second {cell.name}: "
+                f"{number.text} after {first.text}. Remove one, or give it another name"
+            )
     return list(rows.values())
 
 
