@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -37,6 +38,13 @@ def test_an_export_under_another_protocol_does_not_pass_for_codtoolboxs(cli):
     assert "Protocol: pysodmetrics" in cli("table", "legacy").out
     evaluate(DEMO, metrics="mae").save("few")
     assert "lacks s_measure" in cli("export", "few", "--out", "legacy").err
+
+
+def test_an_export_of_the_first_release_keeps_its_protocol(tmp_path):
+    """That release had no `strict_fixed`, and its exports hold no score that depends on it."""
+    own = {"protocol": {"name": "pysodmetrics", "beta2": 1.0}, "images": 3, "notes": {}}
+    io.savemat(tmp_path / "Net.mat", {"Sm": 0.9, "sod_toolbox": json.dumps(own)})
+    assert read_results(tmp_path)[0].results.signature == "pysodmetrics|beta2=1.0"
 
 
 def only(results, method, name=None):

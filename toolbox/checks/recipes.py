@@ -14,9 +14,9 @@ from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
 from toolbox.measures.confusion import f_measure
 from toolbox.protocols import Protocol
-from toolbox.results.native import Run
 from toolbox.results.printed import Printed, Typed, read_printed, score_or_kin
 from toolbox.results.recipe import Recipe
+from toolbox.results.runs import Run
 
 CLOSEST_SHOWN = 5
 

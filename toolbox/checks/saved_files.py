@@ -13,9 +13,9 @@ from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
 from toolbox.protocols import Protocol
 from toolbox.results.legacy_runs import Saved
-from toolbox.results.native import Run
 from toolbox.results.printed import rounding
 from toolbox.results.recipe import Recipe
+from toolbox.results.runs import Run
 
 log = logging.getLogger("toolbox")
 

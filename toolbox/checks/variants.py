@@ -10,8 +10,8 @@ from toolbox.errors import InputError, listing
 from toolbox.inputs.pairing import Plan
 from toolbox.jobs.evaluation import Execution, score_variants
 from toolbox.protocols import PROTOCOLS, Protocol, Settings, resolve
-from toolbox.results.native import Run
 from toolbox.results.recipe import Recipe
+from toolbox.results.runs import Run
 
 #: Runs by protocol and name. A protocol that skips empty masks may lack a run.
 Scored = Mapping[Protocol, Mapping[RunName, Run]]

@@ -27,7 +27,7 @@ def run_crosscheck(options: Namespace) -> int:
         case FileCheck(comparisons):
             for ours in (comparison.ours for comparison in comparisons):
                 for sentence in summaries.describe(ours.scores.noted):
-                    log.warning(f"{ours.method} on {ours.dataset}: {sentence}")
+                    log.warning(f"{ours.title}: {sentence}")
             blocks = list(map(_comparison, comparisons))
         case TableCheck():
             blocks = [_rows(check), _overall(check)]
@@ -39,7 +39,7 @@ def run_crosscheck(options: Namespace) -> int:
 
 def _comparison(comparison: Comparison) -> str:
     saved, ours = comparison.saved, comparison.ours
-    title = f"{ours.method} on {ours.dataset} against {' and '.join(map(str, saved.files))}"
+    title = f"{ours.title} against {' and '.join(map(str, saved.files))}"
     if comparison.protocol == saved.protocol:
         lines = [f"{title}, recognised as {saved.protocol.signature}"]
     else:

@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from toolbox.errors import InputError
+from toolbox.measures import registry
 from toolbox.protocols import PROTOCOLS, Protocol
 from toolbox.results import legacy, legacy_text
-from toolbox.results.native import Results, Run, load_results
-from toolbox.results.writing import Content, PathLike, check_writable, write_files
+from toolbox.results.native import load_results
+from toolbox.results.runs import Results, Run
+from toolbox.results.writing import Content, PathLike, locked, write_files
 
 #: CODToolbox's variables, in the order in which it saves them, with our name for each.
 VARIABLES = {
@@ -36,7 +38,6 @@ LINE = (
     "MAE:{mae:.3f}; adpEm:{adaptive_e:.3f}; meanEm:{mean_e:.3f}; maxEm:{max_e:.3f}; "
     "adpFm:{adaptive_f:.3f}; meanFm:{mean_f:.3f}; maxFm:{max_f:.3f}."
 )
-LOCK_FILE = ".sod-toolbox.lock"
 
 
 def export(results: Results | PathLike, out: PathLike) -> list[Path]:
@@ -48,22 +49,20 @@ def export(results: Results | PathLike, out: PathLike) -> list[Path]:
         results: What `evaluate` returned, or the folder that `eval` wrote.
         out: The folder to write into, such as CODToolbox's own results folder.
     """
-    from filelock import FileLock
-
     if not isinstance(results, Results):
         results = load_results(results, per_image=False)
     folder, protocol = Path(out), results.protocol
+    scores = [name for name in VARIABLES.values() if name in registry.SCORES]
+    runs = [run.with_scores(scores) for run in results.runs]
     files: dict[str, Content] = {
-        f"{run.dataset}-mat/{run.method}.mat": _mat_file(run, protocol) for run in results.runs
+        f"{run.dataset}-mat/{run.method}.mat": _mat_file(run, protocol) for run in runs
     }
-    check_writable(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / LOCK_FILE):
-        for dataset in dict.fromkeys(run.dataset for run in results.runs):
+    with locked(folder):
+        for dataset in dict.fromkeys(run.dataset for run in runs):
             file = folder / f"{dataset}_result.txt"
             before = legacy.decoded(file) if file.is_file() else ""
-            runs = [run for run in results.runs if run.dataset == dataset]
-            if (after := _with_lines(before, runs, protocol)) != before:
+            on_dataset = [run for run in runs if run.dataset == dataset]
+            if (after := _with_lines(before, on_dataset, protocol)) != before:
                 files[file.name] = after.encode("utf-8", "surrogateescape")
         write_files(folder, files)
     return [folder / name for name in files]
@@ -78,11 +77,11 @@ def _mat_file(run: Run, protocol: Protocol) -> bytes:
     from scipy.io import savemat
 
     if re.search(r"[/\\\n]", run.method + run.dataset):
-        raise InputError(f"{run.method} on {run.dataset} cannot be a file name; rename it")
+        raise InputError(f"{run.title} cannot be a file name; rename it")
     values: dict[str, Any] = {**run.scores, **{n: c[::-1] for n, c in run.curves.items()}}
     if lacking := [ours for ours in VARIABLES.values() if ours not in values]:
         raise InputError(
-            f"{run.method} on {run.dataset} lacks {', '.join(lacking)}, which CODToolbox's "
+            f"{run.title} lacks {', '.join(lacking)}, which CODToolbox's "
             "files hold; evaluate it with the default --metrics"
         )
     variables = {theirs: values[ours] for theirs, ours in VARIABLES.items()}

@@ -20,8 +20,9 @@ from toolbox.named import Curves, Named
 from toolbox.pixels.arrays import Floats
 from toolbox.protocols import PROTOCOLS, Protocol
 from toolbox.results import legacy_text
-from toolbox.results.native import Results, Run, reading
+from toolbox.results.native import reading
 from toolbox.results.printed import OVERSHOOT, printed_scores
+from toolbox.results.runs import Results, Run
 from toolbox.results.scores import PerImage, Scores
 from toolbox.results.spellings import CURVE_VARIABLES, scores_by_spelling
 from toolbox.results.typed_csv import plain_heading
@@ -74,7 +75,9 @@ def read_mat(path: Path) -> Results:
         values = {name: value.item() for name, value in _scores(numeric, "").items()}
         curves = {name: curve.ravel()[::-1] for name, curve in _curves(numeric, "").items()}
         if own:
-            protocol = Protocol(**own["protocol"])
+            # An earlier version saved fewer settings.
+            saved = own["protocol"]
+            protocol = replace(PROTOCOLS.get(saved["name"], Protocol()), **saved)
         else:
             computed = [name for name, value in values.items() if value]
             protocol = PROTOCOLS["sal-eval"] if is_sal_eval else recognise(computed)

@@ -13,8 +13,8 @@ from toolbox.measures import registry
 from toolbox.named import Curves
 from toolbox.protocols import Protocol
 from toolbox.results.legacy import without_venue
-from toolbox.results.native import Results, Run
 from toolbox.results.printed import rounding
+from toolbox.results.runs import Results, Run
 from toolbox.results.scores import Scores
 
 log = logging.getLogger("toolbox")
@@ -36,7 +36,7 @@ class Saved:
     undefined: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return f"{self.run.method} on {self.run.dataset} in {self.files[0]}"
+        return f"{self.run.title} in {self.files[0]}"
 
 
 def combine(
@@ -75,10 +75,15 @@ def _defined(run: Run, protocol: Protocol, file: Path) -> Saved:
         for name, value in scores.items()
         if not math.isfinite(value) or (value == 0 and not _can_be_zero(name, scores))
     )
-    values = {name: value for name, value in scores.items() if name not in undefined}
-    curves = {name: curve for name, curve in scores.curves.items() if np.nansum(curve) > 0}
-    kept = _changed(scores, values, scores.digits)
-    kept.curves = Curves(curves)
+    kept = Scores(
+        {name: value for name, value in scores.items() if name not in undefined},
+        signature=scores.signature,
+        images=scores.images,
+        curves=Curves({name: one for name, one in scores.curves.items() if np.nansum(one) > 0}),
+        notes=scores.noted,
+        per_image=scores.per_image,
+        digits={name: count for name, count in scores.digits.items() if name not in undefined},
+    )
     return Saved(replace(run, scores=kept), protocol, (file,), undefined)
 
 
@@ -89,23 +94,11 @@ def _can_be_zero(name: str, scores: Scores) -> bool:
     return any(0 < scores.get(overlap, 0) < NOTHING_FOUND for overlap in OVERLAPS)
 
 
-def _changed(scores: Scores, values: dict[str, float], digits: dict[str, int]) -> Scores:
-    return Scores(
-        values,
-        signature=scores.signature,
-        images=scores.images,
-        curves=scores.curves,
-        notes=scores.noted,
-        per_image=scores.per_image,
-        digits={name: count for name, count in digits.items() if name in values},
-    )
-
-
 def _agree(mat: Run, line: Run) -> bool:
     return all(
         abs(mat.scores[name] - value) <= rounding(line.scores.digits[name])
         for name, value in line.scores.items()
-        if name in mat.scores and name not in mat.scores.digits
+        if name in mat.scores
     )
 
 
@@ -114,10 +107,7 @@ def _merged(mat: Saved, line: Saved) -> Saved:
     if not _agree(mat.run, line.run):
         log.warning(f"a line of {line} is left out: {mat.files[0]} has other scores")
         return mat
-    scores = mat.run.scores
-    added = {n: v for n, v in line.run.scores.items() if n not in scores or n in scores.digits}
-    digits = scores.digits | {name: line.run.scores.digits[name] for name in added}
-    merged = _changed(scores, {**scores, **added}, digits)
+    merged = mat.run.scores.joined(line.run.scores)
     undefined = [n for n in dict.fromkeys(mat.undefined + line.undefined) if n not in merged]
     files = tuple(dict.fromkeys(mat.files + line.files))
     return Saved(replace(mat.run, scores=merged), mat.protocol, files, tuple(undefined))

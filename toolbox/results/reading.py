@@ -12,8 +12,9 @@ from toolbox.errors import InputError, listing
 from toolbox.results import legacy, legacy_text
 from toolbox.results.legacy import ForeignFileError
 from toolbox.results.legacy_runs import Saved, combine
-from toolbox.results.native import RESULTS_FILE, Results, load_results
+from toolbox.results.native import RESULTS_FILE, load_results
 from toolbox.results.reported import read_reported
+from toolbox.results.runs import Results
 from toolbox.results.writing import PathLike
 
 log = logging.getLogger("toolbox")

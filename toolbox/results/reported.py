@@ -10,8 +10,8 @@ from toolbox.errors import InputError
 from toolbox.measures import registry
 from toolbox.protocols import Protocol
 from toolbox.results.legacy import ForeignFileError
-from toolbox.results.native import Results, Run
 from toolbox.results.printed import Printed, Typed, is_number, printed_scores, read_together
+from toolbox.results.runs import Results, Run
 from toolbox.results.spellings import scores_by_spelling
 from toolbox.results.typed_csv import NoHeaderError, Sheet, plain_heading, read_sheet
 
