@@ -105,13 +105,14 @@ def test_the_recipe_behind_a_number_comes_first(cli, awkward, claim, options, nu
 
 def test_several_values_percentages_and_one_decoding(cli, awkward, monkeypatch):
     scores = evaluate(awkward, protocol="pranet").run().scores
-    decoded, read_map = collections.Counter(), decoding.read_map
-    monkeypatch.setattr(decoding, "read_map", lambda path: decoded.update([path]) or read_map(path))
+    decoded, decode = collections.Counter(), decoding.decode_map
+    monkeypatch.setattr(decoding, "decode_map", lambda *a: decoded.update(a[:1]) or decode(*a))
     claims = ["--value", f"mae={scores.mae:.5f}", "--value", f"mean_f={100 * scores.mean_f:.3f}"]
     out = cli("crosscheck", *folders(awkward), *claims, "--workers", 1).out
     (together,) = out.partition("every value fits, the plainest first:\n")[2].splitlines()
     assert together.endswith("--protocol pranet  mae  mean_f")
-    assert list(decoded.values()) == [1] * 5
+    # One map is also read beforehand, to guess the scale of them all.
+    assert sorted(decoded.values()) == [1, 1, 1, 1, 2]
 
 
 def test_a_number_that_nothing_gives_gets_the_closest(cli):

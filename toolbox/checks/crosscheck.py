@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -35,7 +34,7 @@ Values = Mapping[str, str | float] | Iterable[tuple[str, str | float]]
 
 def crosscheck(
     *,
-    pred: PathLike,
+    pred: PathLike | Iterable[PathLike],
     gt: PathLike,
     against: PathLike | None = None,
     values: Values | None = None,
@@ -47,6 +46,8 @@ def crosscheck(
     layout: str | None = None,
     mask_folder: str | None = None,
     video: bool = False,
+    name: str | Sequence[str] | None = None,
+    photos: PathLike | None = None,
     backend: str = "auto",
     device: str = "auto",
     workers: int | None = None,
@@ -68,7 +69,7 @@ def crosscheck(
     Returns:
         A `FileCheck`, `TableCheck` or `ValueCheck`. Each has `matches`, which is the verdict.
     """
-    location = Location(os.fspath(gt), os.fspath(pred), layout, mask_folder, video)
+    location = Location(gt, pred, layout, mask_folder, video, name, photos)
 
     def find_images(protocol: Protocol) -> Plan:
         return pair_up(
@@ -115,9 +116,10 @@ class Crosscheck:
             for name, number in (values.items() if isinstance(values, Mapping) else values)
         ]
         families = recipes.families_of(claim.name for claim in claims)
-        protocols = Variants(self.settings, families).all()
+        variants = Variants(self.settings, families)
+        protocols = variants.all()
         plan = self.find_images(protocols[0])
-        scored = recipes.score_kinds(plan, families, protocols, self.execution)
+        scored = recipes.score_kinds(plan, variants, protocols, self.execution)
         return recipes.check_values(claims, scored, self.tolerance)
 
     def _table(self, file: Path) -> TableCheck:
@@ -131,12 +133,12 @@ class Crosscheck:
         matched = match_runs([(row.method, row.dataset) for row in rows], list(plan.runs), file)
         pairs = [(rows[position], name) for position, name in matched.items()]
         plan = plan.only(set(matched.values()))
-        scored = recipes.score_kinds(plan, families, named, self.execution)
+        scored = recipes.score_kinds(plan, variants, named, self.execution)
         check = check_table(pairs, scored, self.tolerance)
         others = [protocol for protocol in variants.all() if protocol not in named]
         if check.overall.as_named or not others:
             return check
-        more = recipes.score_kinds(plan, families, others, self.execution)
+        more = recipes.score_kinds(plan, variants, others, self.execution)
         return check_table(pairs, {**scored, **more}, self.tolerance)
 
     def _files(self, saved: list[Saved], source: Path, protocol_is_known: bool) -> FileCheck:

@@ -1,13 +1,13 @@
 """Which recipe gives the number in this paper? Try every protocol and every kind of the score."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from toolbox.checks.matching import RunName
-from toolbox.checks.variants import Scored, departures, score_all
+from toolbox.checks.variants import Scored, Variants, departures, score_all
 from toolbox.errors import InputError
 from toolbox.inputs.pairing import Plan
 from toolbox.jobs.evaluation import Execution
@@ -126,13 +126,21 @@ def families_of(names: Iterable[str]) -> set[str]:
 
 
 def score_kinds(
-    plan: Plan, families: Collection[str], protocols: Sequence[Protocol], execution: Execution
+    plan: Plan, variants: Variants, protocols: Sequence[Protocol], execution: Execution
 ) -> Scored:
-    """Every score of those families under each protocol, from one decoding of the images."""
-    metrics = [name for name, score in registry.SCORES.items() if score.family in families]
-    if "f" in families:
+    """Every score of the families in question, under each of those protocols."""
+    metrics = [name for name, score in registry.SCORES.items() if score.family in variants.families]
+    if "f" in variants.families:
         metrics += ["adaptive_precision", "adaptive_recall"]
-    recipes = [Recipe(protocol, tuple(dict.fromkeys(metrics))) for protocol in protocols]
+    recipes = [
+        Recipe(
+            protocol,
+            tuple(dict.fromkeys(metrics)),
+            mask_threshold_given=variants.settings.get("mask_threshold") is not None,
+            usual_curves=not {"f", "e"}.isdisjoint(variants.families),
+        )
+        for protocol in protocols
+    ]
     return score_all(plan, recipes, execution)
 
 

@@ -126,7 +126,11 @@ class Checker:
     ) -> Scored:
         protocols = list(dict.fromkeys(one for trial in trials for one in trial.protocols))
         plan = self.plan.only({trial.name for trial in trials if trial.protocols})
-        recipes = [Recipe(protocol, metrics or ("mae",), keep_curves) for protocol in protocols]
+        # The other tool cut the masks at its own threshold, however unfit that was for them.
+        recipes = [
+            Recipe(protocol, metrics or ("mae",), keep_curves, mask_threshold_given=True)
+            for protocol in protocols
+        ]
         return score_all(plan, recipes, self.execution)
 
 
