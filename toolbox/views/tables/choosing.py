@@ -136,12 +136,15 @@ def for_dataset(
     chosen: Sequence[Column], runs: Collection, dataset: str, video_means: str | None
 ) -> list[Column]:
     """The columns of one data set. Only a video set has means over sequences."""
-    present = {name for run in runs.on(dataset).values() for name in run.scores}
+    own = runs.on(dataset).values()
+    is_video = any(name.startswith(SEQUENCE_PREFIX) for run in own for name in run.scores)
     shown: dict[str, Column] = {}
     for column in chosen:
         name = column.score
         plain = name.removeprefix(SEQUENCE_PREFIX)
-        if SEQUENCE_PREFIX + plain not in present or video_means == "frames":
+        known = registry.find(plain)
+        is_pooled = known is not None and known.reads is registry.Reads.POOL
+        if not is_video or is_pooled or video_means == "frames":
             name = plain
         elif video_means == "sequences":
             name = SEQUENCE_PREFIX + plain
