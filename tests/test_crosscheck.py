@@ -269,9 +269,10 @@ def test_rows_from_other_tools_and_a_mistyped_cell_are_told_apart(cli, tmp_path,
 
 
 def test_a_video_table_may_hold_means_over_sequences(tmp_path):
-    for sequence, count in [("bear", 1), ("camel", 4)]:
+    for sequence, count in [("Islands", 1), ("Blobs", 4)]:
         frames = f"D/{sequence}/{{}}.png"
-        write_pairs(tmp_path, demo_pairs(count=count), f"gt/{frames}", f"pred/Net/{frames}")
+        pairs = demo_pairs(dataset=sequence, count=count)
+        write_pairs(tmp_path, pairs, f"gt/{frames}", f"pred/Net/{frames}")
     file = publish(tmp_path / "paper.csv", evaluate(tmp_path).runs, {"mae": "sequence_mae"})
     check = crosscheck(gt=tmp_path / "gt", pred=tmp_path / "pred", against=file, workers=1)
     assert (check.matches, check.overall.kinds) == (True, {"mae": "sequence_mae"})

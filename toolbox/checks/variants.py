@@ -73,11 +73,13 @@ class Variants:
 
 def score_all(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> Scored:
     """The plan's runs by each recipe, from one decoding of the images."""
+    scored: dict[Protocol, dict[RunName, Run]] = {recipe.protocol: {} for recipe in recipes}
+    # Neighbours that differ only in skipping empty masks share their work.
+    twins = [replace(protocol, skip_empty=False) for protocol in scored]
+    recipes = sorted(recipes, key=lambda one: twins.index(replace(one.protocol, skip_empty=False)))
     results = score_variants(plan, recipes, execution) if recipes else []
-    scored = {
-        recipe.protocol: {(run.method, run.dataset): run for run in found.runs}
-        for recipe, found in zip(recipes, results, strict=True)
-    }
+    for recipe, found in zip(recipes, results, strict=True):
+        scored[recipe.protocol] = {(run.method, run.dataset): run for run in found.runs}
     if lacking := [name for name in plan.runs if not any(name in runs for runs in scored.values())]:
         heading = "every mask is empty, so --skip-empty leaves nothing of:"
         raise InputError(listing(heading, map(" on ".join, lacking)))
