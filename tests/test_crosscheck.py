@@ -178,6 +178,15 @@ def test_a_score_that_only_the_text_has_is_held_to_its_own_digits(cli, tmp_path)
         assert cli("crosscheck", *SOFT, "--against", ".").status == expected
 
 
+def test_inf_nets_number_of_a_class_is_no_part_of_the_folders_name(cli, tmp_path):
+    # Octave's S on the demo. The two classes of Islands cannot be told apart.
+    for name in ("Blobs-1", "Islands-1", "Islands-2"):
+        line = f"(Dataset:{name[:-2]}; Model:Soft) Sm:0.894.\n"
+        (tmp_path / f"{name}_result.txt").write_text(line)
+    status, out, err = cli("crosscheck", *folders(DEMO), "--against", ".")
+    assert (status, out.count("\nmatch"), err.count("  Soft on Islands-")) == (0, 1, 2)
+
+
 def test_a_file_of_only_nan_is_no_pass(cli, tmp_path):
     (tmp_path / "Blobs_result.txt").write_text("(Dataset:Blobs; Model:Soft) Sm:NaN;MAE:NaN.\n")
     status, out, _ = cli("crosscheck", *SOFT, "--against", "Blobs_result.txt")

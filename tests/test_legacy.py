@@ -40,7 +40,7 @@ def table(path):
         "\ufeff\r\n" + HEAD + "MAE:0.041;  WFm:0.810; Sm:0.927.\r\n\r\n",
         HEAD + "\nSm:0.927;\nWeiFm:\n0.810;\nMAE:0.041.",
         HEAD + "Sm:9.27e-01;wFm:8.10E-1;MAE:4.1e-02.\n",
-        HEAD + "adpIoU:0.668; Sm:0.927; frames/s:52; wFm:0.810; MAE:0.041\n",
+        HEAD + "IoU@0.5:0.7; adpIoU:0.668; Sm:0.927; frames/s:52; wFm:0.810; MAE:0.041\n",
         "(Dataset: Gut, Model: Net)  Sm: 92.7, wFm: 81.0, MAE: 4.1\n",
     ],
 )
@@ -194,17 +194,29 @@ def test_a_folder_names_what_may_hide_a_method(tmp_path, caplog):
     write(tmp_path / "Skin_result.txt", "")
     write(tmp_path / "images.txt", "0001\n")
     zipfile.ZipFile(tmp_path / "Rivals.zip", "w").close()
+    write(tmp_path / "ours/results.json", "{}")
     assert list(table(tmp_path)) == [("Net", "Gut")]
+    assert "results.json is not read with the folder" in caplog.text
     named = [name in caplog.text for name in ("Rivals.zip", "Skin_result.txt is empty", "images")]
     assert named == [True, True, False]
 
 
-@pytest.mark.parametrize("fault", ["cut", "empty", "text", "foreign", "short curve"])
+@pytest.mark.parametrize("sources", [["."], ["Gut-mat", "Gut_result.txt"]])
+def test_a_table_shows_the_score_that_only_the_text_has(cli, tmp_path, sources):
+    write(tmp_path / "Gut-mat/Net.mat", PRANET)
+    write(tmp_path / "Gut_result.txt", LINE)
+    out = cli("table", *sources, "--metrics", "weighted_f,s_measure", "--format", "csv").out
+    assert out.splitlines()[1].startswith("Net,0.667,0.886")
+
+
+@pytest.mark.parametrize("fault", ["cut", "empty", "text", "foreign", "short curve", "percent"])
 def test_a_bad_mat_file_is_named(cli, tmp_path, fault):
     good, bad = OCTAVE / "Blobs-mat/Soft.mat", tmp_path / "bad.mat"
     contents = {"cut": good.read_bytes()[:900], "empty": b"", "text": b"hello" * 50}
     if fault in contents:
         bad.write_bytes(contents[fault])
+    elif fault == "percent":
+        io.savemat(bad, {"Sm": 88.6})
     else:
         io.savemat(
             bad, {"x": 1} if fault == "foreign" else {"adpFm": 1, "adpEm": 1, "column_F": [1, 2]}

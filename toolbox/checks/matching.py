@@ -24,6 +24,9 @@ def match_runs(
     for position, (method, dataset) in enumerate(theirs):
         is_alone = len(their_datasets) == len(our_datasets) == 1
         datasets = our_datasets if is_alone else _alike(dataset, our_datasets)
+        # Inf-Net adds the number of the class, even to a data set of one class.
+        if not datasets and f"{dataset[:-1]}2" not in their_datasets:
+            datasets = _alike(dataset.removesuffix("-1"), our_datasets)
         runs = [run for run in ours if run[1] in datasets]
         # Where each side has one method on a data set, and no name says otherwise, they are one.
         is_alone = (

@@ -21,7 +21,7 @@ from toolbox.pixels.arrays import Floats
 from toolbox.protocols import PROTOCOLS, Protocol
 from toolbox.results import legacy_text
 from toolbox.results.native import reading
-from toolbox.results.printed import OVERSHOOT, printed_scores
+from toolbox.results.printed import OVERSHOOT, printed_scores, score_or_kin
 from toolbox.results.runs import Results, Run
 from toolbox.results.scores import PerImage, Scores
 from toolbox.results.spellings import CURVE_VARIABLES, scores_by_spelling
@@ -74,6 +74,7 @@ def read_mat(path: Path) -> Results:
         numeric = {n: v.astype(np.float64) for n, v in variables.items() if v.dtype.kind in "fiu"}
         values = {name: value.item() for name, value in _scores(numeric, "").items()}
         curves = {name: curve.ravel()[::-1] for name, curve in _curves(numeric, "").items()}
+        _check_bounds(values)
         if own:
             # An earlier version saved fewer settings.
             saved = own["protocol"]
@@ -109,6 +110,17 @@ def _scores(variables: Mapping[str, Floats], suffix: str) -> dict[str, Floats]:
         elif name and is_wanted and len(variable) > 1:
             found[name] = array.ravel()
     return found
+
+
+def _check_bounds(values: Mapping[str, float]) -> None:
+    for name, value in values.items():
+        score = score_or_kin(name)
+        # E has no upper bound on an image of a few pixels.
+        if math.inf > value > score.bounds[1] * OVERSHOOT and score.family != "e":
+            raise InputError(
+                f"its {name} is {value:g}, above {score.bounds[1]:g}. If its script saves "
+                "percentages, name the _result.txt, or type the numbers as reported rows"
+            )
 
 
 def _curves(variables: Mapping[str, Floats], suffix: str) -> dict[str, Floats]:

@@ -13,8 +13,11 @@ from toolbox.results.printed import NUMBER, Printed, Typed, is_number, read_toge
 from toolbox.results.spellings import scores_by_spelling
 from toolbox.results.typed_csv import plain_heading
 
-_KEY = r"[^\W\d][\w/ -]{0,40}?"
+#: Such as Sm, adpRec/adpSen or IoU@0.5.
+_KEY = r"[^\W\d][\w/ @.%+-]{0,40}?"
+#: A full stop after it ends the record, and is no decimal point.
 _VALUE = rf"(?:(?:{NUMBER})%?|-?NaN|-?Inf)(?=[;\s(]|[.,](?!\d)|\Z)"
+#: White space within a line.
 _GAP = r"[^\S\n]*"
 #: A model's name may hold brackets, so the head ends at the first one that an entry follows.
 HEAD = re.compile(
@@ -24,6 +27,7 @@ HEAD = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _ENTRY = rf"(?P<key>{_KEY}) *[:=]\s*(?P<value>{_VALUE})[ \t;,.]*(?:\r?\n)?"
+#: A head, an entry, what stands between them, or something that is not understood.
 _TOKEN = re.compile(rf"{HEAD.pattern}|{_ENTRY}|[\s;:,.\ufeff]+|(?P<other>[^;\n]+)", HEAD.flags)
 
 

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from toolbox.errors import InputError, listing
+from toolbox.errors import InputError
 from toolbox.results import legacy, legacy_text
 from toolbox.results.legacy import ForeignFileError
 from toolbox.results.legacy_runs import Saved, combine
@@ -97,13 +97,19 @@ def sort_files(path: PathLike) -> dict[Path, Format]:
         try:
             if (format := _format(file)) in (Format.MAT, Format.LEGACY_TEXT):
                 formats[file] = format
+            else:
+                foreign.append(InputError(f"{file} is not read with the folder {path}; name it"))
         except (ForeignFileError, _NoResultsError) as error:
             # Other text files, such as lists of images, hide no method.
             if file.suffix.lower() != ".txt" or re.search("result|eval", file.name.lower()):
                 foreign.append(error)
     _pass_over(foreign, others=bool(formats))
     if not formats:
-        raise _nothing_in(path)
+        raise InputError(
+            f"{path} holds no {RESULTS_FILE}, .mat or _result.txt; name the folder that --out "
+            "wrote, or a CSV file of reported numbers. Another tool's format is not read: "
+            "evaluate the maps, or type the numbers as reported rows"
+        )
     return formats
 
 
@@ -117,7 +123,9 @@ def find_files(path: PathLike) -> list[Path]:
     return [
         file
         for file in sorted(path.rglob("[!.]*"))
-        if file.suffix.lower() in (".mat", ".txt", *ARCHIVES) or file.parent.name.endswith("-mat")
+        if file.suffix.lower() in (".mat", ".txt", *ARCHIVES)
+        or file.name == RESULTS_FILE
+        or file.parent.name.endswith("-mat")
         if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts)
     ]
 
@@ -133,7 +141,10 @@ def _format(file: Path) -> Format:
         if start.startswith(mark):
             raise InputError(f"{file} {advice}")
     if suffix in SPREADSHEETS:
-        raise ForeignFileError(file, "is a spreadsheet")
+        raise _NoResultsError(
+            f"{file} is a spreadsheet, and this format is not read. Evaluate the maps, or save "
+            'it as "CSV UTF-8" with the columns method, dataset and one for each score'
+        )
     if suffix in ARCHIVES or (suffix != ".npz" and start.startswith(b"PK\3\4")):
         kind = suffix[1:] if suffix in ARCHIVES else "zip"
         raise _NoResultsError(f"{file} is a {kind} archive; unpack it, and name its folder")
@@ -175,12 +186,3 @@ def _pass_over(errors: list[InputError], others: bool) -> None:
         raise InputError("\n".join(map(str, errors)))
     for error in errors:
         log.warning(error)
-
-
-def _nothing_in(folder: Path) -> InputError:
-    if within := sorted([*folder.glob(f"*/{RESULTS_FILE}"), *folder.glob("*.csv")]):
-        return InputError(listing(f"{folder} is no results folder; name one of these:", within))
-    return InputError(
-        f"{folder} holds no {RESULTS_FILE}, .mat or _result.txt. Name the folder that --out wrote. "
-        "Another tool's format is not read: evaluate the maps, or type the numbers as reported rows"
-    )
