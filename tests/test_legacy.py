@@ -149,6 +149,12 @@ def test_the_scores_in_a_file_suggest_its_protocol(tmp_path, keys, signature):
     assert [results.signature for results, _ in read_results(tmp_path)] == [signature] * 2
 
 
+def test_lines_of_two_scripts_in_one_file_keep_their_own_protocols(tmp_path):
+    others = "(Dataset:Gut; Model:Few) Sm:0.8.\n(Dataset:Gut; Model:Cod) Sm:0.8; maxFm:0.7.\n"
+    found = runs(write(tmp_path / "Gut_result.txt", LINE + others))
+    assert [run.scores.signature for run in found] == ["pranet", "pranet", "codtoolbox"]
+
+
 def test_a_whole_workspace_with_fewer_thresholds_is_read(tmp_path):
     rest = {"Smeasure": [0.7, 0.9], "MAE": [0.1, 0.2], "s": 3, "model": "Net", "column_Sen": 0.5}
     (run,) = runs(write(tmp_path / "Net.mat", PRANET | rest | {"column_E": np.linspace(1, 0, 21)}))

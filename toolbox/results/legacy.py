@@ -156,7 +156,7 @@ def _per_image(
     return (PerImage([], Named(values), Curves(curves)), counts.pop()) if counts else (None, None)
 
 
-def read_text(path: Path) -> Results:
+def read_text(path: Path) -> list[Results]:
     """A `_result.txt`: one run a record, to a few digits. Lines that are not read are named."""
     text = decoded(path)
     records, unclear = legacy_text.scan(text)
@@ -167,13 +167,17 @@ def read_text(path: Path) -> Results:
     if unclear:
         _name_lines(path, text, sorted(set(unclear)))
     numbers = legacy_text.read_numbers(path, records)
-    protocol = recognise({n for some in numbers for n, one in some.items() if one and one.value})
-    runs = []
-    for record, some in zip(records, numbers, strict=True):
+    computed = [{name for name, one in some.items() if one and one.value} for some in numbers]
+    of_file = recognise(set().union(*computed))
+    found = []
+    for record, some, names in zip(records, numbers, computed, strict=True):
+        # Two scripts may have written to one file. PraNet's prints no F.
+        protocol = of_file if names.isdisjoint(["adaptive_f", "max_f"]) else recognise(names)
         scores = printed_scores({name: one for name, one in some.items() if one}, protocol)
         undefined = {name: math.nan for name, one in some.items() if not one}
-        runs.append(Run(record.method, _dataset(path, record), scores.with_more(undefined)))
-    return Results(protocol, runs)
+        run = Run(record.method, _dataset(path, record), scores.with_more(undefined))
+        found.append(Results(protocol, [run]))
+    return found
 
 
 def decoded(path: Path) -> str:

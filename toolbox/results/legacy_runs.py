@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -39,17 +39,15 @@ class Saved:
         return f"{self.run.title} in {self.files[0]}"
 
 
-def combine(
-    mats: Sequence[tuple[Results, Path]], texts: Sequence[tuple[Results, Path]]
-) -> list[Saved]:
+def combine(mats: Mapping[Path, Results], texts: Mapping[Path, list[Results]]) -> list[Saved]:
     """Each `.mat` file with the line that stands for it in the text file beside its folder."""
-    saved = [_defined(results.runs[0], results.protocol, file) for results, file in mats]
+    saved = [_defined(results, file) for file, results in mats.items()]
     positions: dict[tuple[Path, str, str], list[int]] = {}
     for position, one in enumerate(saved):
         positions.setdefault(_owner(one, one.files[0].absolute().parents[1]), []).append(position)
-    for results, file in texts:
+    for file, lines in texts.items():
         alone = []
-        for line in (_defined(run, results.protocol, file) for run in results.runs):
+        for line in (_defined(results, file) for results in lines):
             alike = positions.get(_owner(line, file.absolute().parent), [])
             exact = [at for at in alike if saved[at].run.method == line.run.method]
             if exact or (len(alike) == 1 and _agree(saved[alike[0]].run, line.run)):
@@ -68,7 +66,9 @@ def _owner(saved: Saved, folder: Path) -> tuple[Path, str, str]:
     return folder, saved.run.dataset, without_venue(saved.run.method)
 
 
-def _defined(run: Run, protocol: Protocol, file: Path) -> Saved:
+def _defined(results: Results, file: Path) -> Saved:
+    """The one run of those results, without the scores and curves that hold no value."""
+    run = results.run()
     scores = run.scores
     undefined = tuple(
         name
@@ -84,7 +84,7 @@ def _defined(run: Run, protocol: Protocol, file: Path) -> Saved:
         per_image=scores.per_image,
         digits={name: count for name, count in scores.digits.items() if name not in undefined},
     )
-    return Saved(replace(run, scores=kept), protocol, (file,), undefined)
+    return Saved(replace(run, scores=kept), results.protocol, (file,), undefined)
 
 
 def _can_be_zero(name: str, scores: Scores) -> bool:

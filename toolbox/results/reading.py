@@ -70,16 +70,18 @@ def read_results(path: PathLike, *, per_image: bool = False) -> list[Found]:
 
 def read_legacy(files: dict[Path, Format]) -> list[Saved]:
     """The runs in the legacy files that `sort_files` found, with `.mat` and text merged."""
-    found: dict[Format, list[Found]] = {Format.MAT: [], Format.LEGACY_TEXT: []}
+    mats, texts = {}, {}
     foreign: list[InputError] = []
     for file, format in files.items():
-        read = legacy.read_mat if format is Format.MAT else legacy.read_text
         try:
-            found[format].append(Found(read(file), file))
+            if format is Format.MAT:
+                mats[file] = legacy.read_mat(file)
+            else:
+                texts[file] = legacy.read_text(file)
         except ForeignFileError as error:
             foreign.append(error)
     _pass_over(foreign, others=len(files) > len(foreign))
-    return combine(found[Format.MAT], found[Format.LEGACY_TEXT])
+    return combine(mats, texts)
 
 
 def sort_files(path: PathLike) -> dict[Path, Format]:
