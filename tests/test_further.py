@@ -1,7 +1,9 @@
+import math
+
 import cv2
 import numpy as np
 import pytest
-from helpers import assert_same, demo_pairs, evaluate, write_pairs
+from helpers import REFERENCE, assert_same, demo_pairs, evaluate, write_methods, write_pairs
 from hypothesis import given, strategies
 
 import toolbox
@@ -89,3 +91,58 @@ def test_the_meter_gives_evals_further_scores(tmp_path, backend):
     meter.update(*map(list, zip(*demo_pairs(count=3).values(), strict=True)))
     found = meter.compute()
     assert_same(found, evaluate(write_pairs(tmp_path), metrics=list(found)).run().scores, 1e-12)
+
+
+def test_decay_takes_frames_in_counting_order(tmp_path):
+    mask = square(10, 10)
+    pairs = {str(n): (mask if n < 10 else ~mask, mask) for n in range(1, 13)}
+    scores = evaluate(write_pairs(tmp_path, pairs), metrics="davis_j_decay").run().scores
+    # J is 1 on frames 1 to 9 and then 0. The last quarter is frames 9 to 12.
+    assert scores.as_dict() == {"davis_j_decay": 1 - 1 / 4}
+
+
+@pytest.mark.parametrize("protocol", toolbox.PROTOCOLS)
+@pytest.mark.parametrize("deep", [False, True], ids=["8 bits", "16 bits"])
+def test_every_score_is_defined_on_every_edge_case(protocol, deep):
+    edge = REFERENCE / "edge"
+    for file in sorted(edge.glob("gt/Edge/*")):
+        levels = cv2.imread(str(edge / "pred/Case/Edge" / file.name), cv2.IMREAD_UNCHANGED)
+        if deep and levels.itemsize == 1:
+            levels = levels * np.uint16(257)
+        mask = cv2.imread(str(file), cv2.IMREAD_GRAYSCALE)
+        scores = toolbox.score(levels, mask, protocol=protocol, metrics="all")
+        for name in (name for name in scores if registry.SCORES[name].needs_pixels):
+            low, high = registry.SCORES[name].bounds
+            assert low <= scores[name] <= high + 1e-12, (file.name, name)
+
+
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (1, 2), (2, 1), (4, 1), (1, 4), (1, 60_000), (60_000, 1)]
+)
+def test_the_narrowest_images(shape):
+    mask = (np.arange(max(shape)) < 0.7 * max(shape)).reshape(shape)
+    scores = toolbox.score(mask, mask, metrics="all")
+    assert (scores.hd, scores.bde, scores.si_mae) == (0, 0, 0)
+    assert (scores.davis_jf, scores.max_msiou, scores.max_biou, scores.si_max_f) == (1, 1, 1, 1)
+    assert 0.6 < scores.context_measure < 1 + 1e-12
+
+
+def test_distances_whose_squares_pass_32_bits():
+    ends = np.zeros((2, 2, 60_000), bool)
+    ends[0, 0, 0] = ends[1, 1, -1] = True
+    for pair in (ends, ends.transpose(0, 2, 1)):
+        assert toolbox.score(*pair, metrics="hd").hd == math.hypot(59_999, 1)
+
+
+def test_a_missed_object_is_as_far_as_the_diagonal_and_is_named(tmp_path):
+    mask = square(10, 10)[:60]
+    pairs = {"found": (mask, mask), "missed": (mask & False, mask)}
+    scores = evaluate(write_pairs(tmp_path, pairs), metrics="hd,hd95,assd").run().scores
+    assert scores.as_dict() == {"hd": 50, "hd95": 50, "assd": 50}
+    assert scores.notes["no_outlines"]["images"] == ["missed"]
+
+
+def test_work_on_a_mask_is_shared_without_changing_a_score(tmp_path):
+    together = evaluate(write_methods(tmp_path, ["A", "B", "C"], count=2), metrics="all")
+    alone = evaluate(tmp_path, metrics="all", methods=["C"])
+    assert_same(together.run("C", "Set").scores, alone.run().scores)

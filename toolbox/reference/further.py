@@ -147,14 +147,17 @@ def decay(frames: Sequence[float]) -> float:
 def msiou(b: Binary, g: Binary) -> float:
     """Multi-scale IoU (Ahmadzadeh et al., ICIP 2021) of the binary map `b` and the mask `g`."""
 
-    def cells(image: Binary) -> list[set[tuple[int, int]]]:
-        sobel = [ndimage.sobel(1.0 * image, axis, mode="constant") for axis in (0, 1)]
-        # Rows and columns are counted from the bottom right corner, where the grids start.
-        edge = np.argwhere(np.any(sobel, axis=0)[::-1, ::-1])
-        return [set(map(tuple, (edge // 2**n).tolist())) for n in range(10)]
+    def edge(image: Binary) -> Binary:
+        down, across = (ndimage.sobel(1.0 * image, axis, mode="constant") for axis in (0, 1))
+        return np.asarray((down != 0) | (across != 0))
 
-    grids = zip(cells(b), cells(g), strict=True)
-    r = [(len(of_map & of_mask) + 1) / (len(of_mask) + 1) for of_map, of_mask in grids]
+    # The grids start at the bottom right corner. Each next one joins 2×2 cells.
+    cells, r = np.array([edge(b), edge(g)])[:, ::-1, ::-1], []
+    for _ in range(10):
+        of_map, of_mask = cells
+        r.append((np.count_nonzero(of_map & of_mask) + 1) / (np.count_nonzero(of_mask) + 1))
+        for axis in (1, 2):
+            cells = np.logical_or.reduceat(cells, np.arange(0, cells.shape[axis], 2), axis)
     return (sum(r) - (r[0] + r[-1]) / 2) / 9
 
 
