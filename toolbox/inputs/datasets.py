@@ -151,6 +151,7 @@ def _in_folder(gt: Folder, location: Location, wanted: Sequence[str] | None) -> 
     folders = {folder.name: folder for folder in inner}
     chosen = select_names(wanted, list(folders), "data set")
     found = Masks([_dataset(name, folders[name], location) for name in chosen], is_tree=True)
+    found.warnings += masks.unopened() if wanted is None else []
     if len(folders) > MANY_DATASETS and wanted is None:
         found.warnings.append(
             f"{gt.path} is read as {len(folders)} data sets; for sequences, pass --video"

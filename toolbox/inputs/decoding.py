@@ -17,7 +17,7 @@ from toolbox.inputs import rasters
 from toolbox.inputs.guards import MapFacts, MaskFacts
 from toolbox.inputs.rasters import Raster
 from toolbox.pixels.arrays import Levels, is_float
-from toolbox.pixels.levels import map_levels, mask_foreground
+from toolbox.pixels.levels import Range, map_levels, mask_facts, mask_levels
 
 T = TypeVar("T")
 
@@ -112,7 +112,7 @@ def _map(raster: Raster) -> DecodedMap:
         colours = [_eight_bits(channel) for channel in channels]
         if _colourfulness(colours).max() > TINT:
             return DecodedMap(_binary_from_colours(colours), MapFacts(0))
-    levels = _levels(stored)
+    levels = _checked(*map_levels(stored[None]))
     has_own_scale = raster.one_bit or stored.dtype.kind in "bf"
     facts = MapFacts(0 if has_own_scale else int(levels.max()), levels.itemsize == 2)
     if facts.sixteen_bit and np.array_equal(levels, (levels >> 8) * 257):
@@ -146,19 +146,24 @@ def _mask(raster: Raster) -> DecodedMask:
         return DecodedMask(channels[0], MaskFacts(peak, False, False, one_bit=True))
     if _all_equal(channels):
         return DecodedMask(channels[0], _mask_facts(channels[0]))
-    weighted = np.full(channels[0].shape, 0.5)
-    for weight, channel in zip(GREY_WEIGHTS, channels, strict=True):
-        weighted += weight * channel
-    grey = weighted.astype(np.uint8)
+    if raster.palette is None:
+        grey = _grey(channels)
+    else:
+        grey = cv2.LUT(raster.channels[0], _grey(list(raster.palette)))
     facts = _mask_facts(grey)._replace(darkest_colour=_darkest_colour(channels, grey))
     return DecodedMask(grey, facts)
 
 
+def _grey(channels: list[Levels]) -> Levels:
+    weighted = np.full(channels[0].shape, 0.5)
+    for weight, channel in zip(GREY_WEIGHTS, channels, strict=True):
+        weighted += weight * channel
+    return weighted.astype(np.uint8)
+
+
 def _mask_facts(levels: Levels) -> MaskFacts:
-    # Adding 1 takes white round to 0, so that the greatest sum is of the highest other level.
-    highest_grey = int((levels + np.uint8(1)).max()) - 1
-    has_one = highest_grey > 0 and bool((levels == 1).any())
-    return MaskFacts(int(levels.max()), has_one, highest_grey > 1)
+    peak, has_one, has_grey = mask_facts(levels[None])[:, 0].tolist()
+    return MaskFacts(peak, bool(has_one), bool(has_grey))
 
 
 def _darkest_colour(channels: list[Levels], grey: Levels) -> int:
@@ -168,7 +173,7 @@ def _darkest_colour(channels: list[Levels], grey: Levels) -> int:
         # Saved through a colour map, as `plt.imsave` does: the darkest colour is the background.
         coloured = grey > grey.min() + np.int16(TINT)
     brightest_nearby = cv2.dilate(grey, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
-    return int(brightest_nearby.min(where=coloured, initial=255))
+    return int(np.where(coloured, brightest_nearby, np.uint8(255)).min())
 
 
 def _labels(raster: Raster) -> NDArray[Any]:
@@ -215,7 +220,7 @@ def _alpha_follows_colour(raster: Raster) -> bool:
     """A palette in which each colour has one opacity keeps nothing of its own in its alpha."""
     if raster.palette is None:
         return False
-    used = raster.palette[np.bincount(raster.channels[0].ravel(), minlength=256).nonzero()]
+    used = raster.palette.T[np.bincount(raster.channels[0].ravel(), minlength=256).nonzero()]
     return len(np.unique(used, axis=0)) == len(used)
 
 
@@ -229,23 +234,13 @@ def _colourfulness(channels: list[Levels]) -> Levels:
     return np.maximum(cv2.absdiff(first, second), cv2.absdiff(first, third))
 
 
-def _levels(channel: NDArray[Any]) -> Levels:
-    """Integers as they are, and probabilities rounded to 8 bits."""
-    stack, ranges = map_levels(channel[None])
+def _eight_bits(channel: NDArray[Any]) -> Levels:
+    return _checked(*mask_levels(channel[None]))
+
+
+def _checked(stack: Levels, ranges: list[Range]) -> Levels:
+    """The one image of a stack, if its values were in range."""
     for span in ranges:
         span.check()
     levels: Levels = stack[0]
     return levels
-
-
-def _eight_bits(channel: NDArray[Any]) -> Levels:
-    if channel.dtype == np.uint8:
-        return channel
-    for span in mask_foreground(channel[None], 0)[1]:
-        span.check()
-    peak = channel.max()
-    if channel.dtype == np.uint16 and peak > 255:
-        return cv2.convertScaleAbs(channel, alpha=1 / 257)
-    if channel.dtype == bool or (is_float(channel) and peak < 255):
-        return _levels(channel)
-    return channel.astype(np.uint8)

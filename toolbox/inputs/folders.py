@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from toolbox.errors import InputError
-from toolbox.inputs.formats import format_by_name
+from toolbox.inputs.formats import UNPACK, format_by_name
 
 IMAGE_EXTENSIONS = frozenset(
     {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp", ".gif", ".npy"}
@@ -147,6 +147,16 @@ class Folder:
             for name in folder.other_files:
                 if kind := format_by_name(name):
                     yield f"{folder.path / name} is {kind}"
+
+    def unopened(self) -> Iterator[str]:
+        """A sentence for each entry that may stand for a folder: an archive, or a broken link."""
+        for name in self.other_files:
+            kind, path = format_by_name(name), self.path / name
+            if kind and kind.fix == UNPACK:
+                if not self.child(readable(stem(name)).removesuffix(".tar")):
+                    yield f"{path} is not scored: it is {kind}"
+            elif name in self.links and not os.path.exists(path):
+                yield f"{path} is not scored: it is a link that leads nowhere"
 
 
 def _why_unlisted(path: Path, error: OSError) -> str:

@@ -3,31 +3,31 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from toolbox.errors import InputError, counted, listing
+from toolbox.errors import InputError
 from toolbox.inputs.datasets import Dataset, Masks, find_masks
 from toolbox.inputs.decoding import read_mask
 from toolbox.inputs.folders import Folder, Images, key, readable
 from toolbox.inputs.formats import format_by_name
 from toolbox.inputs.layout import Location, PathLike
 from toolbox.inputs.lists import ImageIndex
+from toolbox.inputs.map_folders import NoMapsError
 from toolbox.inputs.matching import Suffixes, match_names
-from toolbox.inputs.methods import Maps, Methods, NoMapsError, find_maps
+from toolbox.inputs.methods import Methods, find_maps
 from toolbox.inputs.plan import Group, PlannedRun
 from toolbox.inputs.plan import Plan as Plan
 from toolbox.inputs.repeats import split_attribute_folders
 from toolbox.inputs.suggestions import Clue, Trial, suggest
+from toolbox.inputs.unpaired import Leftovers, PairedRun, in_sequence
 from toolbox.named import counting_order
 from toolbox.notes import Note
 from toolbox.protocols import Protocol
 
 log = logging.getLogger("toolbox")
 
-#: Names that do not pair are shown up to this many on each side.
-NAMES_SHOWN = 5
 #: Patterns are sought for up to this many folders that give no run.
 UNUSED_FOLDERS_TRIED = 3
 
@@ -74,8 +74,8 @@ def pair_up(
         log.warning(f"{folder.path} is not scored: {reason}")
     for run in pairing.runs:
         log.info(run.summary())
-    if faults := pairing.faults(allow_missing):
-        clue = pairing.clue()
+    if faults := pairing.leftovers.faults(allow_missing):
+        clue = pairing.leftovers.clue()
         raise InputError("\n".join(faults) + (advice(clue) if clue else ""))
     return pairing.plan
 
@@ -92,59 +92,13 @@ def _try(
         pairing = _Pairing(location, protocol, masks, find_maps(location, masks, None), images)
     except InputError:
         return None
-    if pairing.faults(allow_missing=True):
+    if pairing.leftovers.faults(allow_missing=True):
         return None
     return Trial(
-        methods=list(dict.fromkeys(run.method for run in pairing.runs)),
+        methods=list(dict.fromkeys(run.maps.method for run in pairing.runs)),
         pairs=sum(run.pairs for run in pairing.runs),
         missing=sum(len(run.missing) for run in pairing.runs),
     )
-
-
-@dataclass
-class _Run:
-    """How the pairing of one method with one data set went."""
-
-    method: str
-    dataset: Dataset
-    maps: Maps
-    notes: dict[Note, list[str]] = field(default_factory=dict)
-    pairs: int = 0
-    #: The masks without a map, each as its sequence and its file.
-    missing: list[tuple[str, str]] = field(default_factory=list)
-    #: The maps without a mask, and the files in formats that are not read.
-    spare: list[str] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)
-    suffixes: set[str] = field(default_factory=set)
-
-    def note(self, kind: Note, sequence: str, names: Iterable[str]) -> None:
-        for name in names:
-            self.notes.setdefault(kind, []).append(_in_sequence(sequence, name))
-
-    def missing_paths(self) -> list[Path]:
-        return [self.dataset.sequences[sequence].folder / file for sequence, file in self.missing]
-
-    @property
-    def sides(self) -> str:
-        return f"{self.maps.source} against {self.dataset.mask_folder}"
-
-    def summary(self) -> str:
-        size = counted(self.pairs, "image")
-        if self.dataset.is_video:
-            size += f" in {counted(len(self.dataset.sequences), 'sequence')}"
-        if suffixes := sorted(filter(None, self.suffixes)):
-            size += f", ignoring the suffix {' and '.join(suffixes)}"
-        return f"{self.method} on {self.dataset.name}: {self.sides}, {size}"
-
-    def both_sides(self) -> Iterator[str]:
-        """The lines that show which names were left over."""
-        yield f"{counted(len(self.missing), 'mask')} without a map: {_some(self.missing_paths())}"
-        if self.spare:
-            yield f"{counted(len(self.spare), 'map')} without a mask: {_some(self.spare)}"
-        if self.unread:
-            first = self.unread[0]
-            count = counted(len(self.unread), "file")
-            yield f"{count} that cannot be read: {first} is {format_by_name(first)}"
 
 
 class _Pairing:
@@ -159,36 +113,30 @@ class _Pairing:
         if not location.video and not any(protocol.skipped_frames):
             split_attribute_folders(masks, found)
         self.plan, self.protocol, self.masks = Plan(location), protocol, masks
-        by_name = {dataset.name: dataset for dataset in masks.datasets}
-        self.runs = [
-            _Run(method, by_name[name], maps) for (method, name), maps in found.runs.items()
-        ]
-        #: Two files with one name: the folder's images, and both files.
-        self.twins: list[tuple[Images, str, str]] = []
-        self.same_files: list[str] = []
-        self.unknown_lines: list[str] = []
+        self.runs = [PairedRun(maps) for maps in found.runs]
+        self.leftovers = Leftovers(self.runs)
         self.listed = None if images is None else self._select(images)
         for dataset in masks.datasets:
-            if runs := [run for run in self.runs if run.dataset is dataset]:
+            if runs := [run for run in self.runs if run.maps.dataset is dataset]:
                 self._add_dataset(dataset, runs)
         for run in self.runs:
             planned = PlannedRun(str(run.maps.folder), run.maps.selection, run.notes)
-            self.plan.runs[run.method, run.dataset.name] = planned
+            self.plan.runs[run.maps.method, run.maps.dataset.name] = planned
 
     def _select(self, images: PathLike | Iterable[str]) -> set[tuple[str, str]]:
         names = {
             dataset.name: [
-                _in_sequence(sequence, name)
+                in_sequence(sequence, name)
                 for sequence, masks in dataset.sequences.items()
                 for name in masks.names
             ]
             for dataset in self.masks.datasets
         }
         selection = ImageIndex(names).select(images)
-        self.unknown_lines, self.plan.subset = selection.unknown, selection.digest
+        self.leftovers.unknown_lines, self.plan.subset = selection.unknown, selection.digest
         return set(selection.images)
 
-    def _add_dataset(self, dataset: Dataset, runs: list[_Run]) -> None:
+    def _add_dataset(self, dataset: Dataset, runs: list[PairedRun]) -> None:
         if any(self.protocol.skipped_frames) and not dataset.is_video:
             option = "--skip-ends" if self.protocol.skip_ends else "--skip-frames"
             raise InputError(
@@ -205,7 +153,9 @@ class _Pairing:
                     run.note(Note.MAPS_WITHOUT_MASKS, readable(maps.folder.name), maps.names)
                     run.spare += [os.path.join(maps.folder, file) for file in maps.files]
 
-    def _add_group(self, dataset: Dataset, sequence: str, masks: Images, runs: list[_Run]) -> None:
+    def _add_group(
+        self, dataset: Dataset, sequence: str, masks: Images, runs: list[PairedRun]
+    ) -> None:
         mask_keys, names = self._by_key(masks), dict(zip(masks.files, masks.names, strict=True))
         skipped = self._end_frames(names)
         chosen = [
@@ -214,23 +164,21 @@ class _Pairing:
             if file not in skipped
             and (
                 self.listed is None
-                or (dataset.name, _in_sequence(sequence, names[file])) in self.listed
+                or (dataset.name, in_sequence(sequence, names[file])) in self.listed
             )
         ]
         group = Group(dataset.name, sequence, str(masks.folder), chosen, len(self.plan.names))
         self.plan.groups.append(group)
-        self.plan.names += [_in_sequence(sequence, names[file]) for file in chosen]
+        self.plan.names += [in_sequence(sequence, names[file]) for file in chosen]
         is_empty = cache(lambda file: self._is_skipped_as_empty(masks.folder / file))
         match = None
         for run in runs:
             maps = run.maps.sequences.get(key(sequence))
             # Methods mostly repeat one set of file names, which need be matched only once.
-            if not (match and match.maps and maps and match.maps.is_like(maps)):
+            if match is None or not match.holds_for(maps):
                 match = self._match(mask_keys, chosen, maps)
-            elif match.twins:
-                self._by_key(maps)
             folder = maps.folder if maps else run.maps.folder / sequence
-            group.maps[run.method] = str(folder), match.files
+            group.maps[run.maps.method] = str(folder), match.files
             empty = [file for file in match.absent if is_empty(file)]
             absent = [file for file in match.absent if not is_empty(file)]
             others = maps.other_files if maps else _other_files(folder)
@@ -245,7 +193,7 @@ class _Pairing:
             run.unread += [os.path.join(folder, file) for file in others if format_by_name(file)]
             run.suffixes.update(match.dropped)
             if maps:
-                self.same_files += _same_files(masks, chosen, maps, match.files)
+                self.leftovers.same_files += _same_files(masks, chosen, maps, match.files)
 
     def _match(self, mask_keys: dict[str, str], chosen: list[str], maps: Images | None) -> "_Match":
         map_keys = self._by_key(maps) if maps else {}
@@ -253,12 +201,12 @@ class _Pairing:
         unused = set(map_keys.values()).difference(paired.values())
         names = zip(maps.files, maps.names, strict=True) if maps and unused else ()
         return _Match(
-            maps,
+            # Twins must be reported for each folder that has them.
+            maps=maps if maps and len(map_keys) == len(maps.files) else None,
             files=[paired.get(file) for file in chosen],
             absent=[file for file in chosen if file not in paired],
             spare={file: name for file, name in names if file in unused},
             dropped=dropped,
-            twins=maps is not None and len(map_keys) < len(maps.files),
         )
 
     def _by_key(self, images: Images) -> dict[str, str]:
@@ -266,7 +214,7 @@ class _Pairing:
         files: dict[str, str] = {}
         for name, file in zip(images.names, images.files, strict=True):
             if (other := files.setdefault(key(name), file)) != file:
-                self.twins.append((images, other, file))
+                self.leftovers.twins.append((images, other, file))
         return files
 
     def _end_frames(self, names: dict[str, str]) -> dict[str, str]:
@@ -282,61 +230,10 @@ class _Pairing:
         return self.protocol.skip_empty and not read_mask(str(mask)).any()
 
     def lacking_datasets(self) -> Iterator[str]:
-        for method in dict.fromkeys(run.method for run in self.runs):
+        for method in dict.fromkeys(run.maps.method for run in self.runs):
             names = (dataset.name for dataset in self.masks.datasets)
             if lacking := [name for name in names if (method, name) not in self.plan.runs]:
                 yield f"{method} has no maps for {', '.join(lacking)}"
-
-    def faults(self, allow_missing: bool) -> list[str]:
-        """A paragraph for each kind of fault."""
-        incomplete = [run for run in self.runs if run.missing]
-        misnamed = [run for run in incomplete if run.spare or run.unread]
-        if allow_missing:
-            incomplete = misnamed = [run for run in misnamed if not run.pairs]
-        absent = [
-            f"{path} has no map in {run.maps.folder / sequence}"
-            for run in incomplete
-            if not (run.spare or run.unread)
-            for path, (sequence, _) in zip(run.missing_paths(), run.missing, strict=True)
-        ]
-        left_over = counted(sum(len(run.missing) for run in misnamed), "map")
-        score_the_rest = ", or pass --allow-missing to score the rest"
-        sections = {
-            "a file is never scored against itself; these maps are links to their masks:": (
-                self.same_files
-            ),
-            "two files have one name; choose one kind with a pattern, or remove one of each:": [
-                f"{images.folder / first} and {second}" for images, first, second in self.twins
-            ],
-            "the image list names masks that do not exist; correct these lines:": (
-                self.unknown_lines
-            ),
-            f"the names do not pair, which leaves {left_over} missing. Describe the files with a "
-            f"pattern, or rename them{score_the_rest * any(run.pairs for run in misnamed)}:": [
-                line for run in misnamed for line in run.both_sides()
-            ],
-            f"{counted(len(absent), 'map')} missing; add them{score_the_rest} "
-            "(or `eval --skip-empty`, if their masks are empty):": absent,
-        }
-        if not any(sections.values()):
-            heading = "no image is left to score here; leave it out with --methods or --datasets:"
-            sections[heading] = [run.sides for run in self.runs if not run.pairs]
-        return [listing(heading, items) for heading, items in sections.items() if items]
-
-    def clue(self) -> Clue | None:
-        """The files from which a pattern might be learnt that mends a fault."""
-        for run in self.runs:
-            for sequence, masks in run.dataset.sequences.items():
-                maps = run.maps.sequences.get(key(sequence))
-                twins = [file for images, *files in self.twins if images is masks for file in files]
-                missing = [file for own, file in run.missing if own == sequence]
-                doubled = any(images is maps for images, _, _ in self.twins)
-                if twins or missing or doubled:
-                    nearby = [os.path.join(maps.folder, one) for one in maps.files] if maps else []
-                    files = twins or missing or masks.files
-                    paths = run.spare + nearby
-                    return Clue(run.dataset, sequence, files, run.maps.pred, paths, run.pairs > 0)
-        return None
 
 
 @dataclass(frozen=True)
@@ -350,7 +247,9 @@ class _Match:
     #: The files and names of the maps without a mask.
     spare: dict[str, str]
     dropped: Suffixes
-    twins: bool
+
+    def holds_for(self, maps: Images | None) -> bool:
+        return self.maps is not None and maps is not None and self.maps.is_like(maps)
 
 
 def _same_files(
@@ -382,15 +281,3 @@ def _same_files(
 def _other_files(folder: Path) -> list[str]:
     """Those of a folder that has no images, and perhaps does not exist."""
     return Folder(folder).other_files if folder.is_dir() else []
-
-
-def _in_sequence(sequence: str, name: str) -> str:
-    return f"{sequence}/{name}" if sequence else name
-
-
-def _some(paths: Sequence[PathLike]) -> str:
-    """The first few files, with their folder named once."""
-    folder = os.path.commonpath([os.path.dirname(path) or "." for path in paths[:NAMES_SHOWN]])
-    names = [os.path.relpath(path, folder or ".") for path in paths[:NAMES_SHOWN]]
-    more = ", ..." if len(paths) > NAMES_SHOWN else ""
-    return f"{', '.join(names)}{more} in {folder or '.'}"

@@ -16,6 +16,7 @@ from toolbox.inputs.layout import PathLike
 from toolbox.inputs.matching import match_names
 from toolbox.inputs.plan import Plan
 from toolbox.inputs.searching import PathPattern, is_pattern
+from toolbox.named import sequence_of
 
 _PHOTO_FOLDER = re.compile(
     r"(.*[-_ ])?(im|imgs?|images?|jpegimages|rgb|photos?|frames?|originals?)([-_ ].*)?"
@@ -133,7 +134,7 @@ def _by_pattern(pattern: PathPattern, dataset: str, masks: Mapping[str, str]) ->
     if pattern.ends_at_folders and "sequence" not in pattern.fields:
         found: dict[str, str] = {}
         for folder, ways in pattern.folders:
-            if any(key(way.dataset) in ("", key(dataset)) for way in ways):
+            if any(way.allows(dataset, "") for way in ways):
                 found = find_photos(dataset, masks, folder.path) | found
         return found
     wanted: dict[str, list[str]] = {}
@@ -142,16 +143,13 @@ def _by_pattern(pattern: PathPattern, dataset: str, masks: Mapping[str, str]) ->
         for name, frame in frames.items():
             wanted.setdefault(frame.removesuffix(suffix), []).append(name)
     found, any_match = {}, False
-    for folder, file, ways in (
-        pattern.files_in_folders() if pattern.ends_at_folders else pattern.files()
-    ):
+    for folder, file, ways in pattern.files():
         any_match = any_match or bool(ways)
         for way in sorted(ways, key=lambda way: -len(way.name)):
             names = [
                 name
                 for name in wanted.get(key(way.name), [])
-                if key(way.dataset) in ("", key(dataset))
-                and key(way.sequence) in ("", key(name.rpartition("/")[0]))
+                if way.allows(dataset, sequence_of(name))
             ]
             path = folder.path / file
             if len(names) == 1 and path.resolve() != Path(masks[names[0]]).resolve():

@@ -3,7 +3,7 @@
 import io
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +41,7 @@ class Raster:
     #: One grey channel or three of colour, in the file's number type. With a palette, the indices.
     channels: list[NDArray[Any]]
     alpha: NDArray[Any] | None = None
-    #: The colour of each index, as (colours, 3).
+    #: The red, green and blue of each index, as (3, 256).
     palette: NDArray[np.uint8] | None = None
     #: The file has one bit a pixel, which has become the levels 0 and 255.
     one_bit: bool = False
@@ -50,10 +50,8 @@ class Raster:
         """The channels, with a palette's indices replaced by their colours."""
         if self.palette is None:
             return self.channels
-        tables = np.zeros((3, 256), np.uint8)
-        tables[:, : len(self.palette)] = self.palette.T
-        is_grey = (tables == tables[0]).all()
-        return [cv2.LUT(self.channels[0], table) for table in tables[: 1 if is_grey else 3]]
+        is_grey = (self.palette == self.palette[0]).all()
+        return [cv2.LUT(self.channels[0], table) for table in self.palette[: 1 if is_grey else 3]]
 
 
 class _Strictly:
@@ -122,7 +120,7 @@ def decode(path: str, data: bytes) -> Raster:
         if header.plain and (levels := png.decode_plain(data, header)) is not None:
             return Raster([levels], one_bit=header.one_bit)
     if _is_array(path):
-        return _split(_array(data))
+        return _from_planes(_array(data).transpose(2, 0, 1))
     with _opened(data) as image:
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise InputError("the file holds several pictures; save each as a file of its own")
@@ -144,23 +142,24 @@ def from_pillow(image: Image.Image) -> Raster:
         return _with_palette(image)
     if image.mode in ("CMYK", "YCbCr", "PA"):
         image = image.convert("RGBA" if image.mode == "PA" else "RGB")
-    return _split(np.atleast_3d(np.asarray(image)))
+    bands = image.split() if len(image.getbands()) > 1 else [image]
+    return _from_planes(map(np.asarray, bands))
 
 
 def _with_palette(image: Image.Image) -> Raster:
     indices = np.asarray(image)
-    palette = np.array(image.getpalette(), np.uint8).reshape(-1, 3)
+    colours = bytes(image.getpalette() or []).ljust(3 * 256, b"\0")
+    palette = np.frombuffer(colours, np.uint8).reshape(256, 3).T.copy()
     alpha = None
     if isinstance(opacities := image.info.get("transparency"), bytes):
         alpha = np.frombuffer(opacities.ljust(256, b"\xff"), np.uint8)[indices]
     return Raster([indices], alpha, palette)
 
 
-def _split(pixels: NDArray[Any]) -> Raster:
-    """From (height, width, channels)."""
-    native = pixels.dtype.newbyteorder("=")
-    planes = [np.asarray(plane, native, order="C") for plane in pixels.transpose(2, 0, 1)]
-    return Raster(planes[:-1], planes[-1]) if len(planes) in (2, 4) else Raster(planes)
+def _from_planes(planes: Iterable[NDArray[Any]]) -> Raster:
+    """A second or a fourth plane is alpha."""
+    native = [np.asarray(plane, plane.dtype.newbyteorder("="), order="C") for plane in planes]
+    return Raster(native[:-1], native[-1]) if len(native) in (2, 4) else Raster(native)
 
 
 def _sixteen_bit_colour(image: ImageFile.ImageFile, data: bytes) -> Raster | None:
@@ -179,7 +178,7 @@ def _sixteen_bit_colour(image: ImageFile.ImageFile, data: bytes) -> Raster | Non
         return None
     if white != 65535:
         pixels = np.round(pixels / white * 65535).astype(np.uint16)
-    return _split(pixels[..., [2, 1, 0, 3][: pixels.shape[2]]])
+    return _from_planes(pixels[..., channel] for channel in (2, 1, 0, 3)[: pixels.shape[2]])
 
 
 @contextmanager

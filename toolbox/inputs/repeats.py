@@ -17,35 +17,42 @@ from toolbox.errors import InputError
 from toolbox.inputs.datasets import Dataset, Masks
 from toolbox.inputs.decoding import read_map, read_mask
 from toolbox.inputs.folders import key
+from toolbox.inputs.map_folders import Maps
 from toolbox.inputs.matching import match_names
-from toolbox.inputs.methods import Maps, Methods
+from toolbox.inputs.methods import Methods
 from toolbox.inputs.rasters import read_bytes
 
 
 def split_attribute_folders(masks: Masks, methods: Methods) -> None:
     """Replace each data set whose folders repeat a pair by one data set per folder."""
-    datasets = []
-    runs = {}
+    parts: dict[str, dict[str, Dataset]] = {}
     for dataset in masks.datasets:
-        own = {m: maps for (m, name), maps in methods.runs.items() if name == dataset.name}
-        repeat = next(_repeated_pairs(dataset, list(own.values())), None) if own else None
-        if repeat is None:
-            datasets.append(dataset)
-            runs |= {(method, dataset.name): maps for method, maps in own.items()}
-            continue
-        masks.warnings.append(
-            f"{repeat}, so each folder of {dataset.path} is scored as a data set of its own. "
-            "If they are the sequences of a video, pass --video"
-        )
-        for folder, images in dataset.sequences.items():
-            name = folder if key(dataset.name) in key(folder) else f"{dataset.name}-{folder}"
-            datasets.append(Dataset(name, images.folder, {"": images}))
-            for method, maps in own.items():
-                if part := maps.sequences.get(key(folder)):
-                    runs[method, name] = replace(maps, folder=part.folder, sequences={"": part})
-    order = list(dict.fromkeys(method for method, _ in methods.runs))
-    masks.datasets = datasets
-    methods.runs = dict(sorted(runs.items(), key=lambda run: order.index(run[0][0])))
+        runs = [maps for maps in methods.runs if maps.dataset is dataset]
+        if runs and (repeat := next(_repeated_pairs(dataset, runs), None)):
+            masks.warnings.append(
+                f"{repeat}, so each folder of {dataset.path} is scored as a data set of its own. "
+                "If they are the sequences of a video, pass --video"
+            )
+            parts[dataset.name] = {key(one): _part(dataset, one) for one in dataset.sequences}
+    masks.datasets = [
+        part
+        for whole in masks.datasets
+        for part in (parts[whole.name].values() if whole.name in parts else [whole])
+    ]
+    methods.runs = [part for maps in methods.runs for part in _split_run(maps, parts)]
+
+
+def _part(dataset: Dataset, folder: str) -> Dataset:
+    name = folder if key(dataset.name) in key(folder) else f"{dataset.name}-{folder}"
+    return Dataset(name, dataset.sequences[folder].folder, {"": dataset.sequences[folder]})
+
+
+def _split_run(maps: Maps, parts: dict[str, dict[str, Dataset]]) -> Iterator[Maps]:
+    if maps.dataset.name not in parts:
+        yield maps
+    for folder, part in parts.get(maps.dataset.name, {}).items():
+        if images := maps.sequences.get(folder):
+            yield replace(maps, dataset=part, folder=images.folder, sequences={"": images})
 
 
 def _repeated_pairs(dataset: Dataset, methods: list[Maps]) -> Iterator[str]:

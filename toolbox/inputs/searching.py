@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from toolbox.errors import InputError
-from toolbox.inputs.folders import Folder, readable, stem, without_extension
+from toolbox.inputs.folders import Folder, key, readable, stem, without_extension
 from toolbox.patterns import Pattern, has_wildcards
 
 FIELDS = ("dataset", "method", "sequence", "name")
@@ -20,6 +20,12 @@ class Fields(NamedTuple):
     method: str = ""
     sequence: str = ""
     name: str = ""
+
+    def allows(self, dataset: str, sequence: str) -> bool:
+        """Whether the path can belong to that data set and sequence."""
+        return (not self.dataset or key(self.dataset) == key(dataset)) and (
+            not self.sequence or key(self.sequence) == key(sequence)
+        )
 
 
 class FileMatch(NamedTuple):
@@ -48,6 +54,10 @@ def is_pattern(text: str) -> bool:
     return bool(split_pattern(text)[1])
 
 
+def _has_extension(part: str) -> bool:
+    return without_extension(part) != part
+
+
 class PathPattern:
     """A pattern over paths. Its last part matches files, with or without their extension."""
 
@@ -56,38 +66,28 @@ class PathPattern:
         root, self.parts = split_pattern(text)
         self.fields = Pattern("/".join(self.parts), FIELDS).fields
         self.root = Folder(root)
-        #: The folders that `{method}` has matched, whether or not anything in them did.
-        self.method_folders: list[Folder] = []
+        #: The folders that `{method}` has matched, each with that method.
+        self.method_folders: list[tuple[Folder, str]] = []
         #: The folders in which methods were looked for.
         self.method_parents: list[Folder] = []
 
     @cached_property
     def folders(self) -> list[tuple[Folder, list[Fields]]]:
-        """The folders at which the pattern ends, each with the ways to read its path."""
-        if without_extension(self.parts[-1]) != self.parts[-1]:
-            return []
-        return [(folder, [Fields(**way) for way in ways]) for folder, ways in self._descend(None)]
+        """The folders that the whole pattern matches, each with the ways to read its path."""
+        places = [] if _has_extension(self.parts[-1]) else self._descend(self.parts)
+        return [(folder, [Fields(**way) for way in ways]) for folder, ways in places]
 
-    @property
+    @cached_property
     def ends_at_folders(self) -> bool:
-        """Whole folders match. With `{name}`, it is always single files that are meant."""
-        return "name" not in self.fields and bool(self.folders)
+        """Whether it stands for whole folders. With `{name}`, single files are meant."""
+        return "name" not in self.fields and any(one.has_images(3) for one, _ in self.folders)
 
     def files(self) -> Iterator[FileMatch]:
         """Every image in the folders that the pattern leads to, whether it matches or not."""
-        places, last = self._descend(-1), self.parts[-1].removesuffix(".*")
-        if self.folders and not any(folder.images for folder, _ in places):
-            places, last = self._descend(None), "*"
-        yield from self._files(places, last)
-
-    def files_in_folders(self) -> Iterator[FileMatch]:
-        """Every image in the folders at which the pattern ends."""
-        return self._files(self._descend(None), "*")
-
-    def _files(
-        self, places: list[tuple[Folder, list[dict[str, str]]]], last: str
-    ) -> Iterator[FileMatch]:
-        pattern, has_extension = Pattern(last, FIELDS), without_extension(last) != last
+        places, last = self._descend(self.parts[:-1]), self.parts[-1].removesuffix(".*")
+        if self.ends_at_folders or (self.folders and not any(one.images for one, _ in places)):
+            places, last = self._descend(self.parts), "*"
+        pattern, has_extension = Pattern(last, FIELDS), _has_extension(last)
         for folder, folder_ways in places:
             for file in folder.images:
                 text = readable(file if has_extension else stem(file))
@@ -96,10 +96,10 @@ class PathPattern:
                     ways = [{**way, "name": readable(stem(file))} for way in ways]
                 yield FileMatch(folder, file, [Fields(**way) for way in ways])
 
-    def _descend(self, stop: int | None) -> list[tuple[Folder, list[dict[str, str]]]]:
-        """The folders that the parts before `stop` match."""
+    def _descend(self, parts: tuple[str, ...]) -> list[tuple[Folder, list[dict[str, str]]]]:
+        """The folders that these first parts match."""
         places: list[tuple[Folder, list[dict[str, str]]]] = [(self.root, [{}])]
-        for part in self.parts[:stop]:
+        for part in parts:
             pattern, parents, places = Pattern(part, FIELDS), places, []
             for parent, parent_ways in parents:
                 for name in parent.subfolder_names:
@@ -109,7 +109,7 @@ class PathPattern:
                         places.append((parent.open(name), ways))
             if "method" in pattern.fields and not self.method_parents:
                 self.method_parents = [parent for parent, _ in parents]
-                self.method_folders = [folder for folder, _ in places]
+                self.method_folders = [(folder, ways[0]["method"]) for folder, ways in places]
         return places
 
     def no_match(self, wanted: str = "image") -> InputError:

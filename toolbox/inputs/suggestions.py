@@ -18,7 +18,7 @@ from toolbox.inputs.datasets import Dataset, Masks
 from toolbox.inputs.folders import Folder, extension, is_jpeg, key, stem
 from toolbox.inputs.layout import Location
 from toolbox.inputs.photos import MASK_WORD
-from toolbox.inputs.searching import FIELDS, is_pattern, split_pattern
+from toolbox.inputs.searching import is_pattern, split_pattern
 from toolbox.patterns import Pattern
 
 #: Each trial lists and pairs all the folders again.
@@ -115,23 +115,24 @@ def _candidates(gt: str, clue: Clue) -> Iterator[tuple[str, str]]:
     own_name = masks.names[masks.files.index(mask)]
     fields = {"sequence": clue.sequence, "dataset": clue.dataset.name}
     mask_folder = os.path.realpath(masks.folder)
+    stems = [(path, key(stem(os.path.basename(path)))) for path in clue.maps]
     for name in [own_name] if is_pattern(gt) else _parts_of(own_name):
-        new_gt, whole_name = gt, _whole(name)
-        if not is_pattern(gt):
-            *folders, file = _generalised(gt, mask_path, name, fields)
-            chosen = _chosen_masks(file, masks.files)
-            if not chosen:
-                continue
-            if name != own_name or chosen < len(masks.files):
-                new_gt = _joined(gt, [*folders, file])
+        lower, whole_name, new_gt = key(name), _whole(key(name)), gt
         maps = [
             path
-            for path in clue.maps
-            if whole_name.search(stem(os.path.basename(path)))
+            for path, own in stems
+            if lower in own
+            and whole_name.search(own)
             and os.path.abspath(path) != os.path.abspath(mask_path)
         ]
         if not maps:
             continue
+        if not is_pattern(gt):
+            parts = _generalised(gt, mask_path, name, fields)
+            if (left_out := _left_out(parts[-1], masks.files)) is None:
+                continue
+            if name != own_name or left_out:
+                new_gt = _joined(gt, parts)
         mentions = [_whole(value) for value in fields.values() if value]
         path = min(maps, key=lambda p: (-sum(bool(m.search(p)) for m in mentions), is_jpeg(p)))
         beside_masks = os.path.realpath(os.path.dirname(path)) == mask_folder
@@ -169,14 +170,18 @@ def _generalised(given: str, path: str, name: str, fields: dict[str, str]) -> li
     return [*parts[:-1], parts[-1] + extension(file)]
 
 
-def _chosen_masks(template: str, files: list[str]) -> int:
-    """How many files the template takes for masks. 0 if it would leave out some that may be."""
-    pattern = Pattern(_FIELD.sub(lambda m: m[0] if m[0] == "{name}" else "*", template), FIELDS)
-    left_out = [file for file in files if pattern.match(os.path.basename(file)) is None]
-    says_mask = MASK_WORD.search(_FIELD.sub(" ", template))
-    if says_mask or all(extension(file) != extension(template) for file in left_out):
-        return len(files) - len(left_out)
-    return 0
+def _left_out(template: str, files: list[str]) -> list[str] | None:
+    """The files that the template does not take for masks. None if some of those may be masks."""
+    pattern = Pattern(_FIELD.sub("*", template), ())
+    mask_word = MASK_WORD.search(_FIELD.sub(" ", template))
+    left_out = []
+    for file in map(os.path.basename, files):
+        if pattern.match(file) is None:
+            lacks_word = mask_word and key(mask_word[0]) not in key(file)
+            if not lacks_word and extension(file) == extension(template):
+                return None
+            left_out.append(file)
+    return left_out
 
 
 def _with_methods(parts: list[str], beside_masks: bool) -> Iterator[list[str]]:

@@ -27,17 +27,43 @@ PAIR_BYTES_PER_PIXEL = 12
 
 def evaluate_segmentation(
     *,
-    pred: PathLike,
+    pred: PathLike | Iterable[PathLike],
     gt: PathLike,
     num_classes: int,
     ignore: int | Iterable[int] | None = None,
     class_names: Sequence[str] | None = None,
+    methods: Sequence[str] | None = None,
+    datasets: Sequence[str] | None = None,
+    images: PathLike | Iterable[str] | None = None,
+    allow_missing: bool = False,
+    layout: str | None = None,
+    mask_folder: str | None = None,
+    video: bool = False,
+    name: str | None = None,
     backend: str = "auto",
     device: str = "auto",
     workers: int | None = None,
 ) -> SegmentationScores:
-    """Score a folder of label maps against a folder of true ones, as `seg` does."""
-    plan = pair_up(Location(gt, pred), Protocol())
+    """Score a folder of label maps against a folder of true ones, as `seg` does.
+
+    Args:
+        pred: The predicted label maps: a folder, a tree of folders, or a pattern.
+        gt: The true label maps, likewise. Together they must give one method on one data set.
+        num_classes: Labels run from 0 to one less than this.
+        ignore: The true labels whose pixels are left out. By default that is 255.
+        class_names: A name for each class, in the order of their labels.
+        methods, datasets, images, allow_missing, layout, mask_folder, video, name: They choose
+            the files, as in `evaluate`.
+        backend, device, workers: How to run, as in `evaluate`. They change no result.
+    """
+    plan = pair_up(
+        Location(gt, pred, layout, mask_folder, video, name),
+        Protocol(),
+        methods=methods,
+        datasets=datasets,
+        images=images,
+        allow_missing=allow_missing,
+    )
     return segment_plan(plan, num_classes, ignore, class_names, Execution(backend, device, workers))
 
 
