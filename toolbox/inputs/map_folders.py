@@ -186,12 +186,16 @@ class FolderSearch:
             )
         else:
             sentences.append("Name a folder of maps, a folder of such folders, or a pattern.")
-        folders = {key(one.name) for one in root.walk(DEPTH)}
+        names = key(
+            " ".join(
+                name for one in root.walk(DEPTH) for name in one.subfolder_names + one.images[:1]
+            )
+        )
         sentences += [
             f"The folders in {one.path} were taken for the sequences of a video; if one of them "
             "holds the masks, name it with --mask-folder."
             for one in datasets
-            if one.is_video and folders.isdisjoint(map(key, one.sequences))
+            if one.is_video and not any(key(sequence) in names for sequence in one.sequences)
         ][:1]
         return NoMapsError(listing(" ".join(sentences), root.unopened()), self.pred)
 
