@@ -17,7 +17,7 @@ def suite(bench: Bench) -> None:
     text = bench.work / "set_result.txt"
     text.write_text("".join(_line(run.method, run.scores) for run in changed.runs))
     many = bench.work / "many_result.txt"
-    many.write_text("".join(_line(f"net{n}", results.runs[0].scores) for n in range(1000)))
+    many.write_text("".join(_line(f"net{n}", results.runs[0].scores) for n in range(100)))
     table = bench.work / "paper.csv"
     cells = [[r.method, r.dataset, *(f"{r.scores[c]:.3f}" for c in COLUMNS)] for r in results.runs]
     table.write_text("\n".join(map(",".join, [["method", "dataset", *COLUMNS], *cells])))
@@ -34,7 +34,7 @@ def suite(bench: Bench) -> None:
         "`crosscheck`, files with another β²": [*check, "--against", text],
         "`crosscheck`, a table by one protocol": [*check, "--against", table],
         "`crosscheck --value dice=`": [*check, "--value", dice],
-        "`table`, a text file of 1,000 methods": [*MAIN, "table", many],
+        "`table`, a text file of 100 methods": [*MAIN, "table", many],
     }
     timings = ((name, process(command, repeats=1)) for name, command in timed.items())
     rows = ([name, f"{one.seconds:.2f} s", f"{one.megabytes:.0f} MB"] for name, one in timings)

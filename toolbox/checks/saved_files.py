@@ -19,6 +19,9 @@ from toolbox.results.runs import Run
 
 log = logging.getLogger("toolbox")
 
+#: So many are tried first: the named protocols, and CODToolbox's with one formula changed.
+LIKELY = 7
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -55,13 +58,13 @@ class _Trial:
     name: RunName
     protocols: list[Protocol]
 
-    def instead(self, variants: Variants) -> "_Trial":
-        """With the other protocols that could have written the file."""
+    def instead(self, variants: Variants, part: slice) -> "_Trial":
+        """With a part of the other protocols that could have written the file."""
         failed = self.saved.protocol
         others = [one for one in variants.all(failed) if one != failed]
         if self.saved.run.curves:
             others = [one for one in others if one.thresholds == failed.thresholds]
-        return replace(self, protocols=others)
+        return replace(self, protocols=others[part])
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,16 @@ class Checker:
         """Compare each saved run with the maps of that name. Without `variants`, try no others."""
         trials = [_Trial(saved, name, [saved.protocol]) for saved, name in pairs]
         comparisons = [found for (found,) in self._compare(trials)]
-        failed = [at for at, one in enumerate(comparisons) if one.gaps and not one.matches]
-        if variants and failed:
-            log.info(f"trying other protocols for {counted(len(failed), 'run')}")
-            trials = [trials[at].instead(variants) for at in failed]
-            retried = self._compare(self._screened(trials))
-            for at, trial, others in zip(failed, trials, retried, strict=True):
-                first = replace(comparisons[at], others_tried=len(trial.protocols))
+        for part in (slice(LIKELY), slice(LIKELY, None)):
+            failed = [at for at, one in enumerate(comparisons) if one.gaps and not one.matches]
+            if not (variants and failed):
+                break
+            log.info(f"trying other recipes for {counted(len(failed), 'run')}")
+            again = [trials[at].instead(variants, part) for at in failed]
+            retried = self._compare(self._screened(again))
+            for at, trial, others in zip(failed, again, retried, strict=True):
+                tried = comparisons[at].others_tried + len(trial.protocols)
+                first = replace(comparisons[at], others_tried=tried)
                 comparisons[at] = next((one for one in others if one.matches), first)
         return FileCheck(comparisons)
 
