@@ -66,12 +66,33 @@ def test_tiles_and_both_distance_searches_agree_with_scipy(lit):
         )
 
 
-def test_the_sparse_search_gives_the_transforms_distances():
-    mask = (np.random.default_rng(2).random((260, 300)) < 1e-4).view(np.uint8)
-    rows, columns = np.indices(mask.shape).reshape(2, -1)
-    found = numpy_distances.squared_distances_at(mask, rows, columns)
-    expected = np.rint(ndimage.distance_transform_edt(1 - mask).ravel() ** 2)
-    np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2) for d in (found, expected)))
+@pytest.mark.parametrize("density", [0, 3e-5, 1e-4, 1e-3, 0.05, 0.6])
+@pytest.mark.parametrize("shape", [(260, 300), (3, 1500), (700, 5)])
+def test_the_search_in_runs_gives_scipys_distances(shape, density):
+    random, run = np.random.default_rng(2), numpy_distances.RUN
+    mask = (random.random(shape) < density).view(np.uint8)
+    mask[0, -1] = 1
+    rows, columns = np.nonzero(random.random((shape[0], -(-shape[1] // run))) < 0.7)
+    found = numpy_distances.squared_distances_in_runs(mask, rows, columns * run)
+    squared = np.rint(ndimage.distance_transform_edt(np.pad(mask, [(0, 0), (0, run)]) == 0) ** 2)
+    expected = squared[rows[:, None], columns[:, None] * run + np.arange(run)]
+    np.testing.assert_array_equal(*(np.minimum(d, weights.REACH**2 + 1) for d in (found, expected)))
+
+
+@pytest.mark.parametrize("shape", [(131, 127), (1025, 1031), (1, 20_001)])
+@pytest.mark.parametrize("wrong", [0, 0.01, 1])
+def test_skipping_perfect_pixels_changes_no_count(shape, wrong):
+    random = np.random.default_rng(5)
+    mask = random.random(shape) < np.linspace(0, 0.8, shape[1])
+    noise = random.integers(0, 256, shape, np.uint8)
+    stack = Stack(
+        np.where(random.random(shape) < wrong, noise, mask * np.uint8(255))[None], mask[None]
+    )
+    found, expected = (
+        Backend(name).statistics([stack], toolbox.Protocol(), weighted=False).result()
+        for name in ("numpy", "torch")
+    )
+    assert_agree(found, expected)
 
 
 def test_the_transform_is_exact_on_the_largest_window():

@@ -1,20 +1,30 @@
-"""Exact distances to the object, and nearest object pixels, for weighted F.
+"""Exact squared distances to the object, up to `REACH`. Masks are uint8 arrays of 0 and 1.
 
-Masks are uint8 arrays of 0 and 1. A squared distance is a term for the rows plus a term for the
-columns, so every search here goes down the columns first, and then along the rows.
+OpenCV's transform gives them for a whole image. Usually they matter only in a part of it, and a
+search for that part alone is faster. That search first finds each pixel's vertical distance `v`
+to the object. A squared distance is then the least `across**2 + v**2` over the pixel's row.
 """
+
+from itertools import accumulate
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from toolbox.pixels.arrays import Integers, Levels
-from toolbox.pixels.weights import REACH, RING_RADIUS, RING_SQUARED
+from toolbox.pixels.weights import REACH
 
-#: A pixel with the object this close in its own column gets a narrower search.
-CLOSE = 16
-#: So many candidates are compared at a time, which keeps them in the processor's cache.
-CANDIDATES = 2**17
+#: The search takes runs of this many pixels in a row.
+RUN = 16
+#: A search of the whole reach looks this far to either side. NumPy is fastest at a power of two.
+SIDE = 128
+#: A run's candidate columns are compared in groups of this many.
+GROUP = 12
+
+_FAR = REACH + 1
+#: The term `across**2` for a whole search. The copies let a batch be added in one flat step.
+_ACROSS = np.tile(np.arange(-SIDE, SIDE, dtype=np.int16) ** 2, (256, 1))
+#: The same term from `-2 * SIDE` on, held within 16 bits where it no longer matters.
+_ACROSS_CAPPED = np.arange(-2 * SIDE, 2 * SIDE, dtype=np.int16).clip(-_FAR, _FAR) ** 2
 
 
 def squared_distances(mask: Levels) -> Levels:
@@ -29,64 +39,75 @@ def squared_distances(mask: Levels) -> Levels:
     return cv2.multiply(distances, distances, dtype=cv2.CV_16U)
 
 
-def squared_distances_at(mask: Levels, rows: Integers, columns: Integers) -> Levels:
-    """At a few pixels. Exact up to `REACH`."""
-    vertical = (mask ^ 1) * np.uint8(REACH + 1)
+def squared_distances_in_runs(mask: Levels, rows: Integers, columns: Integers) -> Levels:
+    """As (runs, `RUN`), for runs that start at those pixels. They come in reading order.
+
+    As a pixel moves to the right, the column of its nearest object pixel never moves to the left.
+    So only a run's two ends need a whole search, and they bound the search for the rest.
+    """
+    squares = _vertical_squares(mask)
+    starts = rows * squares.shape[1] + columns + SIDE
+    # Mostly a run ends where the next one starts, and one search serves both.
+    gaps = np.append((starts[1:] != starts[:-1] + RUN).nonzero()[0], len(starts) - 1)
+    nearest = _nearest_columns(squares, np.concatenate([starts, starts[gaps] + RUN]))
+    lefts, rights = nearest[: len(starts)], nearest[1 : len(starts) + 1].copy()
+    rights[gaps] = nearest[len(starts) :]
+
+    # With the runs that need most groups first, those that need a k-th group are a prefix.
+    more_groups = ((rights - lefts) // GROUP).astype(np.uint8)
+    order = np.argsort(~more_groups, kind="stable")
+    needing = np.bincount(more_groups)[::-1].cumsum()[::-1].tolist()
+    starts, lefts = starts.take(order), lefts.take(order)
+    least = _least_in_groups(
+        squares,
+        np.concatenate([starts[:count] for count in needing]),
+        np.concatenate([lefts[:count] + k * GROUP for k, count in enumerate(needing)]),
+    )
+    for first, count in zip(accumulate(needing), needing[1:], strict=False):
+        np.minimum(least[:count], least[first : first + count], out=least[:count])
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return least.take(places, axis=0)
+
+
+def _vertical_squares(mask: Levels) -> Levels:
+    """`v**2`, with `SIDE` empty columns on the left, and room for every search on the right."""
+    vertical = (mask ^ 1) * np.uint8(_FAR)
     for step in (1 << bit for bit in range(REACH.bit_length())):
         stepped = vertical + step
         np.minimum(vertical[step:], stepped[:-step], out=vertical[step:])
         np.minimum(vertical[:-step], stepped[step:], out=vertical[:-step])
-    squares = np.full((len(mask), mask.shape[1] + 2 * REACH), (REACH + 1) ** 2, np.int16)
-    np.square(vertical, out=squares[:, REACH:-REACH], dtype=np.int16)
-
-    squared = np.empty(len(rows), np.int16)
-    centres = rows * squares.shape[1] + columns + REACH
-    # No column that is farther away than the object in a pixel's own can hold a nearer pixel.
-    is_close = squares.take(centres) <= CLOSE**2
-    for reach, chosen in [(CLOSE, np.flatnonzero(is_close)), (REACH, np.flatnonzero(~is_close))]:
-        across = np.arange(-reach, reach + 1, dtype=np.int16) ** 2
-        spans = sliding_window_view(squares.ravel(), len(across))
-        for start in range(0, len(chosen), step := CANDIDATES // len(across)):
-            some = chosen[start : start + step]
-            candidates = spans[centres[some] - reach]
-            candidates += across
-            least = candidates.argmin(axis=1) + np.arange(0, candidates.size, len(across))
-            squared[some] = candidates.take(least)
-    return squared
-
-
-# A key is one byte: `_OFFSETS * squared distance + RING_RADIUS + offset`, where the offset leads
-# along one axis to the nearest object pixel. The least key is the nearest pixel, and of several
-# the one with the lowest offset. That is MATLAB's tie-break.
-_OFFSETS = 2 * RING_RADIUS + 1
-_TOO_FAR = _OFFSETS * (RING_SQUARED + 1)
-_OFFSET_OF_KEY = np.arange(256) % _OFFSETS - RING_RADIUS
-
-
-def nearest_object_pixels(mask: Levels) -> tuple[Integers, Integers]:
-    """Flat indices of the background pixels that the filter can see, and of their nearest."""
     height, width = mask.shape
-    # Blank columns on the right keep the search along a row out of the next row.
-    stride = width + RING_RADIUS
-    in_column = np.full((height, stride), _TOO_FAR + RING_RADIUS, np.uint8)
-    in_column[:, :width] -= mask * np.uint8(_TOO_FAR)
-    _spread_keys(in_column.ravel(), stride)
-    keys = in_column // _OFFSETS * _OFFSETS + RING_RADIUS
-    _spread_keys(keys.ravel(), 1)
-
-    # The subtraction wraps the object's own keys round to large values.
-    ring = np.flatnonzero(keys[:, :width] - _OFFSETS < _TOO_FAR - _OFFSETS)
-    padded = ring + ring // width * RING_RADIUS
-    across = _OFFSET_OF_KEY.take(keys.take(padded))
-    down = _OFFSET_OF_KEY.take(in_column.take(padded + across))
-    return ring, ring + down * width + across
+    squares = np.full((height + 1, SIDE + width + RUN + GROUP), _FAR**2, np.int16)
+    np.square(vertical, out=squares[:height, SIDE : SIDE + width], dtype=np.int16)
+    return squares
 
 
-def _spread_keys(keys: Levels, stride: int) -> None:
-    """Give each pixel the least key within `RING_RADIUS` strides of it, in place."""
-    before, after = keys[:-stride], keys[stride:]
-    # Squares are sums of odd numbers, so the k-th step adds 2k - 1 to the squared distance.
-    for odd in range(1, 2 * RING_RADIUS, 2):
-        from_before, from_after = before + (_OFFSETS * odd - 1), after + (_OFFSETS * odd + 1)
-        np.minimum(after, from_before, out=after)
-        np.minimum(before, from_after, out=before)
+def _nearest_columns(squares: Levels, pixels: Integers) -> Integers:
+    """Where in its row each pixel has its least sum, leftmost on a tie. All indices are flat."""
+    firsts, found = pixels - SIDE, np.empty_like(pixels)
+    for start in range(0, len(pixels), len(_ACROSS)):
+        batch = slice(start, start + len(_ACROSS))
+        sums = _stretches(squares, firsts[batch], 2 * SIDE)
+        sums += _ACROSS[: len(sums)]
+        sums.argmin(axis=1, out=found[batch])
+    return firsts + found
+
+
+def _least_in_groups(squares: Levels, starts: Integers, firsts: Integers) -> Levels:
+    """For each pixel of the runs at `starts`, its least sum over `GROUP` columns from `firsts`."""
+    # The runs lie along the last axis, since NumPy is slow on short rows.
+    vertical = cv2.transpose(_stretches(squares, firsts, GROUP))
+    from_last_pixel = firsts - (starts + RUN - 1) + 2 * SIDE
+    across = cv2.transpose(_stretches(_ACROSS_CAPPED, from_last_pixel, GROUP + RUN - 1))
+    least = np.empty((RUN, len(starts)), np.int16)
+    for shift, pixel in enumerate(least[::-1]):
+        np.minimum.reduce(vertical + across[shift : shift + GROUP], out=pixel)
+    return cv2.transpose(least)
+
+
+def _stretches(values: Levels, firsts: Integers, length: int) -> Levels:
+    """`length` values from each flat index on. Taking each stretch as one item is fastest."""
+    item = np.dtype((np.void, length * values.itemsize))
+    items = np.ndarray(values.size - length + 1, item, values.data, strides=(values.itemsize,))
+    return items[firsts].view(values.dtype).reshape(-1, length)

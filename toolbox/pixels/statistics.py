@@ -58,7 +58,7 @@ class Pending(Generic[T]):
 
 def reduce_counts(counts: Integers) -> tuple[Integers, Integers]:
     """The histogram and the moments, from pixels counted by (pair, block, class, level)."""
-    return counts.sum(axis=1), np.einsum("pbcl,ml->pbcm", counts, _powers(counts.shape[-1]))
+    return counts.sum(axis=1), counts @ _powers(counts.shape[-1]).T
 
 
 @cache
