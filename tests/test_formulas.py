@@ -45,10 +45,11 @@ def test_a_flat_block_is_exactly_flat_at_every_level():
     mask = np.zeros((7, 9), bool)
     mask[2, 3] = True
     for level in range(256):
-        levels = np.full(mask.shape, level, np.uint8)
-        expected = reference.s_measure(levels / 255, mask)
+        # As floats, since integers of at most 1 are read as a binary map.
+        p = np.full(mask.shape, level / 255)
+        expected = reference.s_measure(p, mask)
         assert expected > (63 - 12) / 63 / 2 - 1e-12
-        assert toolbox.score(levels, mask).s_measure == pytest.approx(expected, rel=0, abs=1e-12)
+        assert toolbox.score(p, mask).s_measure == pytest.approx(expected, rel=0, abs=1e-12)
 
 
 def test_matlabs_thresholds_differ_from_the_levels_in_36_last_bits():
