@@ -72,6 +72,12 @@ def write_methods(root, names, count=4):
     return root
 
 
+def contents(folder):
+    """Every file under a folder with its bytes, but for the lock, which holds nothing."""
+    files = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
 def assert_same(found, expected, tolerance=0.0):
     """Every score and every point of every curve."""
     assert list(found) == list(expected)

@@ -6,7 +6,17 @@ import shutil
 import sys
 
 import pytest
-from helpers import DEMO, MAIN, REPOSITORY, assert_same, evaluate, folders, run, write_pairs
+from helpers import (
+    DEMO,
+    MAIN,
+    REPOSITORY,
+    assert_same,
+    contents,
+    evaluate,
+    folders,
+    run,
+    write_pairs,
+)
 
 import toolbox
 from toolbox.cli.options import parser
@@ -18,8 +28,9 @@ from toolbox.views.tables import FORMATS, PRESETS
 def test_eval_prints_a_table_and_writes_its_files(cli, tmp_path, demo_results):
     status, out, err = cli("eval", *folders(DEMO), "--out", "out")
     assert status == 0
-    assert sorted(os.listdir("out")) == [
-        *("f.pdf", "f.png", "per_image.csv", "pr.pdf", "pr.png", "results.json", "table.md")
+    assert sorted(contents(tmp_path / "out")) == [
+        *("f.pdf", "f.png", "per_image.csv", "pr.pdf", "pr.png", "results.json"),
+        *("statistics.npz", "table.md"),
     ]
     assert "backend: numpy on cpu" in err
     header = re.split(r"\s\s+", out.splitlines()[0])
@@ -28,7 +39,7 @@ def test_eval_prints_a_table_and_writes_its_files(cli, tmp_path, demo_results):
 
     document = json.loads((tmp_path / "out/results.json").read_text())
     first = document["runs"][0]
-    assert (document["format"], document["signature"]) == (1, "codtoolbox")
+    assert (document["format"], document["signature"]) == (2, "codtoolbox")
     assert (first["method"], first["dataset"], first["images"]) == ("Noisy", "Blobs", 12)
     assert first["scores"] == demo_results.runs[0].scores.as_dict()
     assert first["curves"]["threshold"] == sorted(first["curves"]["threshold"])
@@ -44,18 +55,14 @@ def test_eval_prints_a_table_and_writes_its_files(cli, tmp_path, demo_results):
 
 
 def test_the_worker_count_changes_no_bit(tmp_path, backend, monkeypatch):
-    monkeypatch.setattr("toolbox.jobs.scoring.LEAST_PIXELS", 1)
-    saved = set()
+    monkeypatch.setattr("toolbox.jobs.tasks.LEAST_PIXELS", 1)
     for workers in (1, 2, 5):
-        evaluate(DEMO, workers=workers, backend=backend).save(tmp_path)
-        saved.add(
-            tuple((tmp_path / name).read_bytes() for name in ("results.json", "per_image.csv"))
-        )
-    assert len(saved) == 1
+        evaluate(DEMO, workers=workers, backend=backend).save(tmp_path / str(workers))
+    assert contents(tmp_path / "1") == contents(tmp_path / "2") == contents(tmp_path / "5")
 
 
 def test_maps_too_large_to_share_a_task_give_the_same_bits(monkeypatch, demo_results):
-    monkeypatch.setattr("toolbox.jobs.scoring.SHARED_PIXELS", 1)
+    monkeypatch.setattr("toolbox.jobs.tasks.SHARED_PIXELS", 1)
     for found, expected in zip(evaluate(DEMO).runs, demo_results.runs, strict=True):
         assert_same(found.scores, expected.scores)
 

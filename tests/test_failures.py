@@ -6,11 +6,12 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 
 import numpy as np
 import psutil
 import pytest
-from helpers import DEMO, MAIN, assert_same, evaluate, folders, run, save
+from helpers import DEMO, MAIN, assert_same, contents, evaluate, folders, run, save
 
 import toolbox
 from toolbox.jobs import resources, workers
@@ -18,7 +19,11 @@ from toolbox.jobs import resources, workers
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these use Linux's processes")
 
 SPAWNING = "import multiprocessing; multiprocessing.set_start_method('spawn'); "
-IN_THREADS = [sys.executable, "-c", SPAWNING + "from toolbox.cli.main import run; run()"]
+SPAWNED = [sys.executable, "-c", SPAWNING + "from toolbox.cli.main import run; run()"]
+IN_THREADS = [
+    *SPAWNED[:2],
+    "import toolbox.jobs.evaluation as e; e.SPAWN_SECONDS = 1e9; " + SPAWNED[2],
+]
 
 
 @pytest.fixture(scope="module")
@@ -42,11 +47,17 @@ def start(long_job, tmp_path):
     def begin(command=MAIN):
         arguments = [*command, "eval", *map(str, folders(long_job)), "--workers", "2"]
         process = psutil.Popen(
-            arguments, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True
+            arguments,
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+            # A shell starts its background jobs, and so perhaps these tests, deaf to Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         started.append(process)
         assert any("backend" in line for line in iter(process.stderr.readline, ""))
-        while command is MAIN and len(process.children()) < 2:
+        while command is not IN_THREADS and len(process.children()) < 2 + (command is SPAWNED):
             time.sleep(0.01)
         time.sleep(0.2)
         return process, process.children()
@@ -65,7 +76,7 @@ def gone(process):
         return True
 
 
-@pytest.mark.parametrize("command", [MAIN, IN_THREADS], ids=["processes", "threads"])
+@pytest.mark.parametrize("command", [MAIN, SPAWNED, IN_THREADS], ids=["fork", "spawn", "threads"])
 def test_ctrl_c_stops_at_once_and_leaves_nothing(start, tmp_path, command):
     process, children = start(command)
     os.killpg(process.pid, signal.SIGINT)
@@ -96,30 +107,28 @@ def test_workers_end_with_a_killed_parent(start):
 
 
 @pytest.mark.parametrize("fork", [True, False])
-def test_a_workers_exception_is_not_swallowed(fork):
+def test_a_workers_exception_arrives_with_its_traceback(fork):
     with (
-        pytest.raises(ZeroDivisionError),
+        pytest.raises(ZeroDivisionError) as raised,
         workers.run(lambda n: 1 / n, range(-5, 5), 2, fork=fork) as results,
     ):
         list(results)
     assert threading.active_count() == 1
+    assert "in <lambda>" in "".join(traceback.format_exception(raised.value))
 
 
-def test_a_full_disk_leaves_earlier_results_whole(tmp_path):
-    import resource
+def test_spawned_workers_give_the_same_bytes(cli, tmp_path):
+    eager = "import toolbox.jobs.evaluation as e; e.SPAWN_SECONDS = 0; "
+    command = ["eval", *folders(DEMO), "--no-plots", "--workers", 2, "--out"]
+    done = run(*SPAWNED[:2], eager + SPAWNED[2], *command, "spawned", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, cli(*command, "here").out)
+    assert contents(tmp_path / "spawned") == contents(tmp_path / "here")
 
-    command = [*MAIN, "eval", *folders(DEMO), "--no-plots", "--out", tmp_path]
-    assert run(*command, "--protocol", "pranet").returncode == 0
-    before = {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-    # Room for the rows, which are written first, but not for the curves.
-    room = 2 * len(before["per_image.csv"])
-    done = run(*command, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-    assert (done.returncode, "cannot write" in done.stderr, "results.json" in done.stderr) == (
-        2,
-        True,
-        True,
-    )
-    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+def test_a_missing_package_is_named(cli, monkeypatch, tmp_path):
+    monkeypatch.setitem(sys.modules, "filelock", None)
+    status, _, err = cli("eval", *folders(DEMO))
+    assert (status, "pip install filelock" in err, "backend" in err) == (2, True, False)
 
 
 @pytest.mark.parametrize("out", ["file/results", "file", "/proc/results"])

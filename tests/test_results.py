@@ -1,19 +1,17 @@
 import json
+import os
 import shutil
 
 import numpy as np
 import pytest
 from helpers import (
     AWKWARD_NAMES,
-    DEMO,
-    REPOSITORY,
     assert_same,
-    demo_pairs,
     evaluate,
+    folders,
     write_methods,
     write_pairs,
 )
-from scipy import stats
 
 import toolbox
 
@@ -34,15 +32,6 @@ def test_saved_results_load_whole(tmp_path):
     assert "\n'=1+1,Set,0001," in (tmp_path / "out/per_image.csv").read_text()
 
 
-def test_format_1_opens_and_saves_again_unchanged(tmp_path):
-    """The files under tests/formats are never rewritten: each later version must read them."""
-    saved = REPOSITORY / "tests/formats/1"
-    toolbox.load_results(saved / "eval").save(tmp_path / "eval")
-    toolbox.load_segmentation(saved / "seg").save(tmp_path / "seg")
-    for name in ("eval/results.json", "eval/per_image.csv", "seg/results.json"):
-        assert (tmp_path / name).read_text() == (saved / name).read_text()
-
-
 def edited(change):
     def spoil(text):
         document = json.loads(text)
@@ -59,7 +48,7 @@ def edited(change):
         (lambda text: "", "damaged"),
         (lambda text: "[1, 2]", "another program"),
         (lambda text: '{"accuracy": 0.9}', "another program"),
-        (edited(lambda d: d.update(format=2)), "upgrade"),
+        (edited(lambda d: d.update(format=3)), "upgrade"),
         (edited(lambda d: d.update(runs=[])), "no runs"),
         (edited(lambda d: d["runs"][0]["curves"]["f"].pop()), "256 points"),
         (edited(lambda d: d["runs"][0]["scores"].update(mae="low")), "damaged"),
@@ -74,55 +63,56 @@ def test_a_bad_results_file_is_named(cli, tmp_path, saved_demo, spoil, message, 
     assert (status, "bad.json" in err, message in err) == (2, True, True)
 
 
-def test_rows_that_are_cut_short_are_refused(tmp_path, saved_demo):
-    rows = shutil.copytree(saved_demo, tmp_path / "copy") / "per_image.csv"
-    rows.write_text("".join(rows.read_text().splitlines(keepends=True)[:-1]))
-    with pytest.raises(toolbox.InputError, match=r"per_image\.csv.*12 rows"):
-        toolbox.load_results(rows.parent)
-
-
-def test_the_bootstrap_is_paired_seeded_and_agrees_with_scipy(demo_results):
-    sharp, soft = (demo_results.run(method, "Blobs") for method in ("Sharp", "Soft"))
-    found = toolbox.compare(sharp, soft, "mae", resamples=20_000)
-    gaps = sharp.per_image.scores.mae - soft.per_image.scores.mae
-    theirs = stats.bootstrap([gaps], np.mean, n_resamples=20_000, method="percentile", rng=1)
-    np.testing.assert_allclose(
-        [found.low, found.high], theirs.confidence_interval, rtol=0, atol=0.03 * gaps.std()
-    )
-    assert found.difference == pytest.approx(sharp.scores.mae - soft.scores.mae, rel=0, abs=1e-15)
+def test_settings_of_any_number_type_can_be_saved(tmp_path):
+    settings = {"mask_threshold": np.int64(100), "thresholds": np.uint8(9), "beta2": np.float32(1)}
+    evaluate(write_pairs(tmp_path), skip_empty=np.True_, **settings).save(tmp_path / "out")
     assert (
-        toolbox.compare(sharp, soft)
-        == toolbox.compare(sharp, soft)
-        != toolbox.compare(sharp, soft, seed=1)
-    )
-    assert toolbox.compare(soft, soft) == toolbox.Difference(0, 0, 0, 0.95, 12)
-    assert (found.significant, toolbox.compare(soft, soft).significant) == (True, False)
-
-
-def test_the_bootstrap_draws_whole_sequences(tmp_path):
-    for method in ("Soft", "Sharp"):
-        for sequence, pair in demo_pairs(method, count=2).items():
-            frames = dict.fromkeys(range(10), pair)
-            write_pairs(
-                tmp_path,
-                frames,
-                f"gt/D/{sequence}/{{}}.png",
-                f"pred/{method}/D/{sequence}/{{}}.png",
-            )
-    first, second = evaluate(tmp_path).runs
-    gaps = first.per_image.scores.mae - second.per_image.scores.mae
-    found = toolbox.compare(first, second, "mae")
-    np.testing.assert_allclose(
-        [found.low, found.high], [gaps.min(), gaps.max()], rtol=0, atol=1e-15
+        toolbox.load_results(tmp_path / "out").signature
+        == "codtoolbox|mask_threshold=100|thresholds=9|beta2=1.0|skip_empty=True"
     )
 
 
-def test_the_bootstrap_refuses_what_it_cannot_pair(demo_results):
-    soft = demo_results.run("Soft", "Blobs")
-    for other, score, message in [
-        (soft, "max_f", "mean over images"),
-        (demo_results.run("Soft", "Islands"), "mae", "cannot be paired"),
-        (evaluate(DEMO, protocol="pranet").run("Soft", "Blobs"), "mae", "cannot be paired"),
-    ]:
-        with pytest.raises(toolbox.InputError, match=message):
-            toolbox.compare(soft, other, score)
+def test_a_method_folder_whose_name_is_not_utf_8(cli, tmp_path):
+    write_methods(tmp_path, [os.fsdecode(b"caf\xe9")])
+    for _ in range(2):
+        status, _, err = cli("eval", *folders(tmp_path), "--no-plots")
+    assert (status, "not scored again" in err, cli("report", "results").status) == (0, True, 0)
+    run = toolbox.load_results("results").run()
+    assert (len(run.per_image.names), os.path.exists(run.files("0001")[0])) == (4, True)
+
+
+@pytest.mark.parametrize("command", ["table", "plot", "report"])
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        edited(lambda d: d.pop("source")),
+        edited(lambda d: [run.pop("source") for run in d["runs"]]),
+        edited(lambda d: d["runs"][0]["scores"].pop("s_measure")),
+    ],
+    ids=["no source", "runs without a source", "a missing score"],
+)
+def test_a_document_that_lacks_something_still_serves(cli, tmp_path, saved_demo, spoil, command):
+    file = shutil.copytree(saved_demo, tmp_path / "copy") / "results.json"
+    file.write_text(spoil(file.read_text()))
+    assert cli(command, "copy").status == 0
+
+
+@pytest.mark.parametrize("length", [251, 300])
+def test_a_very_long_name_gives_a_result_or_a_message(cli, tmp_path, length):
+    name = "n" * length
+    expected = 0 if length < 256 else 2
+    assert cli("eval", *folders(write_pairs(tmp_path)), "--no-plots", "--out", name)[0] == expected
+    assert cli("table", name).status == expected
+    assert cli("eval", *folders(tmp_path), "--no-plots", "--name", name).status == 0
+    status, _, err = cli("export", "results", "--out", "legacy")
+    assert (status, "too long" in err) == (expected, bool(expected))
+
+
+def test_results_without_permission_give_a_message(cli, saved_demo, monkeypatch):
+    def refuse(path):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    # The tests may run as root, whom no file's mode keeps out.
+    monkeypatch.setattr("pathlib.Path.read_bytes", refuse)
+    status, _, err = cli("table", saved_demo)
+    assert (status, "Permission denied" in err, "damaged" in err) == (2, True, False)

@@ -9,9 +9,9 @@ if TYPE_CHECKING:
     from toolbox.checks.crosscheck import crosscheck as crosscheck
     from toolbox.errors import InputError as InputError
     from toolbox.errors import WorkerError as WorkerError
-    from toolbox.jobs.evaluation import evaluate as evaluate
+    from toolbox.jobs.evaluate import evaluate as evaluate
+    from toolbox.jobs.in_memory import score as score
     from toolbox.jobs.meter import SaliencyMeter as SaliencyMeter
-    from toolbox.jobs.meter import score as score
     from toolbox.jobs.segmentation import evaluate_segmentation as evaluate_segmentation
     from toolbox.jobs.segmentation_meter import SegmentationMeter as SegmentationMeter
     from toolbox.protocols import PROTOCOLS as PROTOCOLS
@@ -31,8 +31,9 @@ if TYPE_CHECKING:
 # Names load on first use: start-up is a large part of a short run.
 _EXPORTS = {
     "errors": ["InputError", "WorkerError"],
-    "jobs.evaluation": ["evaluate"],
-    "jobs.meter": ["SaliencyMeter", "score"],
+    "jobs.evaluate": ["evaluate"],
+    "jobs.meter": ["SaliencyMeter"],
+    "jobs.in_memory": ["score"],
     "jobs.segmentation": ["evaluate_segmentation"],
     "jobs.segmentation_meter": ["SegmentationMeter"],
     "protocols": ["PROTOCOLS", "Protocol"],

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,6 +13,8 @@ from toolbox.cli.options import parser
 from toolbox.errors import InputError, WorkerError
 
 INTERRUPTED = 130
+#: The packages whose name is not that of their module.
+PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow", "skimage": "scikit-image"}
 
 
 def _command(name: str) -> Callable[[Namespace], int]:
@@ -52,8 +55,10 @@ def _command(name: str) -> Callable[[Namespace], int]:
     raise ValueError(name)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: Sequence[str] | None = None, *, own_process: bool = False) -> int:
+    """`own_process` says that this process is the command's alone, and no caller's."""
     options = parser().parse_args(arguments)
+    options.own_process = own_process
     from toolbox.cli import console
 
     console.set_up()
@@ -61,6 +66,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _command(options.command)(options)
     except InputError as error:
         console.log.error(error)
+        return console.BAD_INPUT
+    except ModuleNotFoundError as error:
+        module = str(error.name).partition(".")[0]
+        package = PACKAGES.get(module, module)
+        console.log.error(f"this needs the package {package}; run `pip install {package}`")
+        return console.BAD_INPUT
+    except OSError as error:
+        if error.filename is None:
+            raise
+        console.log.error(f"{error.filename}: {error.strerror}; check the path and its permissions")
         return console.BAD_INPUT
     except WorkerError as error:
         console.log.error(error)
@@ -75,8 +90,10 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports make many objects and no garbage: collecting them, now or at exit, is time lost.
     gc.set_threshold(100_000)
+    # Pillow warns of large images and odd metadata. The first has its own limit here.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
     try:
-        status = main()
+        status = main(own_process=True)
         gc.freeze()
         sys.exit(status)
     except KeyboardInterrupt:

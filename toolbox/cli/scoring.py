@@ -1,27 +1,35 @@
 """`eval` and `seg`."""
 
+import importlib.util
 import logging
 import os
+import sys
+import threading
 from argparse import Namespace
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from toolbox.cli import console
 from toolbox.cli.console import BAD_INPUT, log
-from toolbox.errors import InputError
+from toolbox.errors import InputError, counted
 from toolbox.inputs.layout import Location
 from toolbox.inputs.lists import read_lines
 from toolbox.inputs.pairing import Plan, pair_up
 from toolbox.jobs import distributed
 from toolbox.jobs.distributed import Ranks
-from toolbox.jobs.evaluation import Execution, agreed_plan, score_plan
-from toolbox.measures import registry
-from toolbox.protocols import Protocol, resolve
+from toolbox.jobs.evaluate import recipe_for
+from toolbox.jobs.evaluation import Execution, agreed_plan
+from toolbox.jobs.updating import input_guard, score_changes
+from toolbox.protocols import Protocol, Settings
+from toolbox.results import adding
 from toolbox.results.collection import collect
-from toolbox.results.tally import Recipe
-from toolbox.results.writing import Content, check_not_input, check_writable, write_files
-from toolbox.views import summaries, tables
+from toolbox.results.native import RESULTS_FILE
+from toolbox.results.runs import Results
+from toolbox.results.writing import Content, check_not_input, check_writable
+from toolbox.views import summaries
+from toolbox.views.tables import table
 
 FIGURE_FORMATS = ("pdf", "png")
 
@@ -40,7 +48,9 @@ def plan_from(options: Namespace, protocol: Protocol) -> Plan:
 @contextmanager
 def executing(options: Namespace, ranks: Ranks) -> Iterator[Execution]:
     with console.progress("scoring") as progress:
-        yield Execution(options.backend, options.device, options.workers, ranks, progress)
+        yield Execution(
+            options.backend, options.device, options.workers, ranks, progress, options.own_process
+        )
 
 
 def _on_every_rank(command: Callable[[Namespace, Ranks], None], options: Namespace) -> int:
@@ -56,27 +66,6 @@ def _on_every_rank(command: Callable[[Namespace, Ranks], None], options: Namespa
     return 0
 
 
-def _checked_plan(options: Namespace, protocol: Protocol, ranks: Ranks) -> Plan:
-    def make() -> Plan:
-        plan = plan_from(options, protocol)
-        if ranks.own == 0:
-            check_not_input([Path(options.out)], plan.folders())
-            check_writable(Path(options.out))
-        return plan
-
-    return agreed_plan(ranks, make)
-
-
-def _save(options: Namespace, files: Mapping[str, Content], plan: Plan) -> None:
-    out = Path(options.out)
-    lists = filter(None, [options.images, getattr(options, "class_names", None)])
-    replaces_image = any(name.endswith(".png") and (out / name).exists() for name in files)
-    inputs = [*lists, *(plan.links() if replaces_image else ())]
-    check_not_input([out / name for name in files], inputs)
-    write_files(out, files)
-    log.info(f"wrote {', '.join(files)} in {out}")
-
-
 def run_eval(options: Namespace) -> int:
     for side in ("gt", "pred"):
         if getattr(options, side) is None:
@@ -87,8 +76,7 @@ def run_eval(options: Namespace) -> int:
 
 
 def _evaluate(options: Namespace, ranks: Ranks) -> None:
-    protocol = resolve(
-        options.protocol,
+    settings = Settings(
         threshold=options.threshold,
         thresholds=options.thresholds,
         beta2=options.beta2,
@@ -98,27 +86,60 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
         skip_ends=options.skip_ends,
         skip_frames=options.skip_frames,
     )
-    recipe = Recipe(
-        protocol,
-        registry.select(options.metrics, photos=options.photos is not None),
-        mask_threshold_given=options.mask_threshold is not None,
-    )
-    plan = _checked_plan(options, protocol, ranks)
-    with executing(options, ranks) as execution:
-        results = score_plan(plan, recipe, execution)
+    recipe = recipe_for(options.protocol, options.metrics, options.photos is not None, settings)
+    out = Path(options.out)
+    plan = agreed_plan(ranks, lambda: plan_from(options, recipe.protocol))
+    with _executing_to_save(options, ranks) as execution:
+        new = score_changes(plan, recipe, execution, out, options.overwrite)
     if ranks.own:
         return
 
-    shown = summaries.shown_scores(results, options.metrics)
-    files = results.files() | {"table.md": tables.table(results, metrics=shown)}
-    if not options.no_plots:
-        from toolbox.views import figures
+    def views(results: Results) -> dict[str, Content]:
+        shown = summaries.shown_scores(results, options.metrics, and_further=True)
+        files: dict[str, Content] = {"table.md": table(results, metrics=shown)}
+        if not options.no_plots:
+            from toolbox.views import figures
 
-        files |= figures.draw(collect(results), curve_names=["pr", "f"], formats=FIGURE_FORMATS)
-    for line in summaries.note_lines(results):
+            files |= figures.draw(collect(results), curve_names=["pr", "f"], formats=FIGURE_FORMATS)
+        return files
+
+    for line in summaries.note_lines(new):
         log.warning(line)
-    _save(options, files, plan)
+    guard = input_guard(plan, filter(None, [options.images]))
+    results = adding.add(out, new, overwrite=options.overwrite, views=views, guard=guard)
+    log.info(f"{out} holds {counted(len(results.runs), 'run')}")
+    shown = summaries.shown_scores(results, options.metrics)
     console.show(summaries.score_table(results, shown, console.columns()))
+
+
+@contextmanager
+def _executing_to_save(options: Namespace, ranks: Ranks) -> Iterator[Execution]:
+    """Saving needs slow imports. They are checked before the work, and made during it."""
+    for package in ["filelock"] + ["matplotlib"] * (not options.no_plots):
+        if not importlib.util.find_spec(package):
+            raise ModuleNotFoundError(name=package)
+
+    def load() -> None:
+        importlib.import_module("filelock")
+        if not options.no_plots:
+            importlib.import_module("matplotlib.backends.backend_pdf")
+            importlib.import_module("toolbox.views.figures")
+
+    loader = threading.Thread(target=load, daemon=True)
+    with executing(options, ranks) as execution:
+
+        def progress(done: int, total: int) -> None:
+            # Not earlier: with a second thread running, workers cannot be forked.
+            if loader.ident is None and not ranks.own:
+                loader.start()
+            if execution.progress:
+                execution.progress(done, total)
+
+        try:
+            yield replace(execution, progress=progress)
+        finally:
+            if loader.ident is not None and not isinstance(sys.exc_info()[1], KeyboardInterrupt):
+                loader.join()
 
 
 def run_seg(options: Namespace) -> int:
@@ -126,7 +147,9 @@ def run_seg(options: Namespace) -> int:
 
 
 def _segment(options: Namespace, ranks: Ranks) -> None:
-    from toolbox.jobs.segmentation import segment_plan
+    from toolbox.jobs.segmentation import folders_of, segment_plan
+    from toolbox.jobs.segmentation_meter import DEFAULT_IGNORE
+    from toolbox.results.segmentation import check_replaceable, signature_of
 
     names = read_lines(options.class_names) if options.class_names else None
     if names is not None and len(names) != options.classes:
@@ -134,18 +157,31 @@ def _segment(options: Namespace, ranks: Ranks) -> None:
             f"{options.class_names} has {len(names)} names for {options.classes} classes; "
             "give one a line, in the order of their labels"
         )
-    plan = _checked_plan(options, Protocol(), ranks)
-    with executing(options, ranks) as execution:
+    out = Path(options.out)
+    plan = agreed_plan(ranks, lambda: plan_from(options, Protocol()))
+
+    def check_out() -> None:
+        if ranks.own == 0:
+            check_not_input([out], plan.folders())
+            check_writable(out)
+            if not options.overwrite and len(plan.runs) == 1:
+                ignore = [DEFAULT_IGNORE] if options.ignore is None else options.ignore
+                check_replaceable(out, signature_of(options.classes, ignore), folders_of(plan))
+
+    ranks.gather(check_out)
+    with _executing_to_save(options, ranks) as execution:
         scores = segment_plan(plan, options.classes, options.ignore, names, execution)
     if ranks.own:
         return
-    table = summaries.class_table(scores)
-    files = scores.files() | {"table.txt": table + "\n"}
+    text = summaries.class_table(scores)
+    files: dict[str, Content] = {"table.txt": text + "\n"}
     if not options.no_plots:
         from toolbox.views import figures
 
         files |= figures.draw_confusion(scores, FIGURE_FORMATS)
     for sentence in summaries.describe(scores.noted):
         log.warning(sentence)
-    _save(options, files, plan)
-    console.show(table)
+    guard = input_guard(plan, filter(None, [options.images, options.class_names]))
+    scores.save_with(out, files, options.overwrite, guard)
+    log.info(f"wrote {', '.join([RESULTS_FILE, *files])} in {out}")
+    console.show(text)

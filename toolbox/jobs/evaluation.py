@@ -1,35 +1,31 @@
-"""Score whole folders: what `eval` does."""
+"""Score the pairs of a plan, on all workers and ranks."""
 
 import dataclasses
 import hashlib
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Unpack
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from toolbox.errors import InputError, listing
-from toolbox.inputs.layout import Location
-from toolbox.inputs.pairing import pair_up
 from toolbox.inputs.photos import with_photos
 from toolbox.inputs.plan import Plan
-from toolbox.jobs import headers, resources
+from toolbox.jobs import assembling, headers, resources, threads
 from toolbox.jobs import workers as pool
 from toolbox.jobs.distributed import Ranks
-from toolbox.jobs.scoring import Scorer, TaskResult, make_tasks
+from toolbox.jobs.scoring import Scorer, TaskResult
+from toolbox.jobs.tasks import make_tasks
 from toolbox.jobs.whites import Whites, guess_whites
-from toolbox.measures import registry
-from toolbox.notes import Note, Notes
 from toolbox.pixels.backends import Backend, choose_backend
-from toolbox.protocols import Protocol, Settings, resolve
-from toolbox.results.native import Results, Run
-from toolbox.results.scores import Scores
-from toolbox.results.tally import Recipe, Tally, summarise
-from toolbox.results.writing import PathLike
+from toolbox.results.recipe import Recipe
+from toolbox.results.runs import Results
 
 log = logging.getLogger("toolbox")
 
 #: What a GPU would save a worker per pixel, and what importing torch and starting CUDA cost.
 KERNEL_SECONDS_PER_PIXEL, GPU_START_SECONDS = 1e-8, 6.0
+#: With less work than this for one core, threads finish before new processes would.
+SPAWN_SECONDS = 2.0
 #: A worker's peak, per pixel of its task. The scores on pixels reach it.
 TASK_BYTES_PER_PIXEL = 24
 
@@ -44,59 +40,13 @@ class Execution:
     ranks: Ranks = dataclasses.field(default_factory=Ranks)
     #: Called with the pairs done and their total.
     progress: Callable[[int, int], None] | None = None
+    #: Where workers cannot be forked they may be new processes, which import the main module.
+    may_spawn: bool = False
 
     def choose_backend(self, gpu_pays: bool = False) -> Backend:
         return choose_backend(
             self.backend, self.device, gpu_pays=gpu_pays, local_rank=self.ranks.local
         )
-
-
-def evaluate(
-    *,
-    pred: PathLike | Iterable[PathLike],
-    gt: PathLike,
-    protocol: str | Protocol = "codtoolbox",
-    metrics: str | Iterable[str] | None = None,
-    methods: Sequence[str] | None = None,
-    datasets: Sequence[str] | None = None,
-    images: PathLike | Iterable[str] | None = None,
-    allow_missing: bool = False,
-    layout: str | None = None,
-    mask_folder: str | None = None,
-    video: bool = False,
-    name: str | Sequence[str] | None = None,
-    photos: PathLike | None = None,
-    backend: str = "auto",
-    device: str = "auto",
-    workers: int | None = None,
-    distributed: bool = False,
-    progress: Callable[[int, int], None] | None = None,
-    **settings: Unpack[Settings],
-) -> Results:
-    """Score two folders of images, or two trees of them. The options are those of `eval`.
-
-    With `distributed`, every rank of the process group must make this call. They share out the
-    images, and all return the whole result.
-    """
-    recipe = Recipe(
-        resolve(protocol, **settings),
-        registry.select(metrics, photos=photos is not None),
-        mask_threshold_given=settings.get("mask_threshold") is not None,
-    )
-    location = Location(gt, pred, layout, mask_folder, video, name, photos)
-    ranks = Ranks.current() if distributed else Ranks()
-    plan = agreed_plan(
-        ranks,
-        lambda: pair_up(
-            location,
-            recipe.protocol,
-            methods=methods,
-            datasets=datasets,
-            images=images,
-            allow_missing=allow_missing,
-        ),
-    )
-    return score_plan(plan, recipe, Execution(backend, device, workers, ranks, progress))
 
 
 def agreed_plan(ranks: Ranks, make: Callable[[], Plan]) -> Plan:
@@ -125,12 +75,26 @@ def score_plan(plan: Plan, recipe: Recipe, execution: Execution) -> Results:
     return results
 
 
+def for_plan(recipe: Recipe, plan: Plan) -> Recipe:
+    """With the plan's list of images in its signature."""
+    return replace(recipe, protocol=replace(recipe.protocol, subset=plan.subset))
+
+
+def source_of(plan: Plan) -> dict[str, Any]:
+    return dataclasses.asdict(plan.location.absolute())
+
+
 def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> list[Results]:
     """One result per recipe, from one decoding of each image."""
-    recipes = [
-        dataclasses.replace(one, protocol=dataclasses.replace(one.protocol, subset=plan.subset))
-        for one in recipes
-    ]
+    recipes = [for_plan(recipe, plan) for recipe in recipes]
+    distinct = list(dict.fromkeys(recipes))
+    with threads.one_per_worker():
+        scored = _score(plan, distinct, execution)
+    found = {one: assembling.results_of(plan, one, scored, source_of(plan)) for one in distinct}
+    return [found[recipe] for recipe in recipes]
+
+
+def _score(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> TaskResult:
     ranks = execution.ranks
     items: list[headers.Item] = []
 
@@ -139,41 +103,29 @@ def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) 
         execution.choose_backend()
         if any(recipe.needs_photos for recipe in recipes):
             plan = with_photos(plan)
-        items.extend(headers.read_headers(plan, ranks, resources.worker_count(execution.workers)))
+        # A mask without a map is still part of what identifies the data set.
+        count, unpaired = resources.worker_count(execution.workers), recipes[0].keep_statistics
+        items.extend(headers.read_headers(plan, ranks, count, unpaired=unpaired))
         return guess_whites(plan)
 
-    def score(runs: Plan, whites: Whites) -> TaskResult:
+    def score_on_all_ranks(runs: Plan, whites: Whites) -> TaskResult:
         total, *others = ranks.gather(lambda: _score_items(runs, items, recipes, whites, execution))
         for other in others:
-            _absorb(total, other)
+            total.merge(other)
         headers.refuse_unreadable(total.faults)
         return total
 
-    with headers.reading_many():
-        guessed = ranks.gather(look)[0]
-        total = score(plan, guessed)
-        total.facts.check_masks(plan, recipes[0])
-        whites = total.facts.whites(plan)
-        if again := whites.differing_runs(guessed):
-            total.tallies |= score(plan.only(again), whites).tallies
-
-    level_notes = total.facts.notes(plan)
-    source = dataclasses.asdict(plan.location.absolute())
-    results = []
-    for position, recipe in enumerate(recipes):
-        runs = []
-        for method, dataset in plan.runs:
-            parts = {
-                group.sequence: total.tallies.pop((position, method, number))
-                for number, group in enumerate(plan.groups)
-                if group.dataset == dataset and (position, method, number) in total.tallies
-            }
-            if any(map(len, parts.values())):
-                run = method, dataset
-                scores = _summarise(parts, plan, level_notes[run], plan.runs[run].notes)
-                runs.append(Run(method, dataset, scores))
-        results.append(Results(recipe.protocol, runs, source))
-    return results
+    guessed = ranks.gather(look)[0]
+    total = score_on_all_ranks(plan, guessed)
+    total.facts.check_masks(plan, recipes[0])
+    whites = total.facts.whites(plan)
+    if wrong := whites.differing_runs(guessed):
+        again = score_on_all_ranks(plan.only(wrong), whites)
+        total.fingerprints.merge(again.fingerprints)
+        for recipe, tallies in again.tallies.items():
+            for method, groups in tallies.items():
+                total.tallies[recipe][method] |= groups
+    return total
 
 
 def _score_items(
@@ -186,39 +138,19 @@ def _score_items(
     tasks = make_tasks(plan, items, resources.worker_count(execution.workers))
     largest = tasks[0].pixels * TASK_BYTES_PER_PIXEL if tasks else 0
     workers = max(1, min(resources.worker_count(execution.workers, largest), len(tasks)))
-    saved = sum(task.pixels for task in tasks) * len(recipes) * KERNEL_SECONDS_PER_PIXEL / workers
-    backend = execution.choose_backend(gpu_pays=saved > GPU_START_SECONDS)
+    seconds = sum(task.pixels for task in tasks) * len(recipes) * KERNEL_SECONDS_PER_PIXEL
+    backend = execution.choose_backend(gpu_pays=seconds / workers > GPU_START_SECONDS)
     log.info(f"backend: {backend}, workers: {workers}")
 
-    total, pairs = TaskResult(0), sum(task.pairs for task in tasks)
-    queue = (dataclasses.replace(task, check_only=bool(total.faults)) for task in tasks)
+    total, pairs = TaskResult(), sum(task.pairs for task in tasks)
+    queue = (replace(task, check_only=bool(total.faults)) for task in tasks)
     scorer = Scorer(plan, recipes, backend, whites)
-    # torch cannot be forked. In threads, decoding overlaps with the device's work.
-    with pool.run(scorer, queue, workers, fork=backend.name == "numpy") as outcomes:
-        for outcome in outcomes:
-            _absorb(total, outcome)
+    # torch needs threads: it cannot be forked, and so decoding overlaps with the device's work.
+    fork = backend.name == "numpy"
+    spawn = fork and execution.may_spawn and seconds > SPAWN_SECONDS
+    with pool.run(scorer, queue, workers, fork=fork, spawn=spawn) as results:
+        for result in results:
+            total.merge(result)
             if execution.progress:
                 execution.progress(total.pairs, pairs)
     return total
-
-
-def _absorb(total: TaskResult, part: TaskResult) -> None:
-    total.pairs += part.pairs
-    total.faults += part.faults
-    total.facts.merge(part.facts)
-    for key, tally in part.tallies.items():
-        if total.tallies.setdefault(key, tally) is not tally:
-            total.tallies[key].merge(tally)
-
-
-def _summarise(
-    parts: dict[str, Tally], plan: Plan, of_levels: Notes, of_pairing: dict[Note, list[str]]
-) -> Scores:
-    """A data set's scores, from the tallies of its sequences."""
-    scores, _ = summarise(parts, plan.names.__getitem__)
-    scores.noted = dataclasses.replace(
-        scores.noted.with_images(of_pairing).with_images(of_levels.images),
-        zero_one_masks=of_levels.zero_one_masks,
-        map_white=of_levels.map_white,
-    )
-    return scores

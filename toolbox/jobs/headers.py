@@ -1,23 +1,19 @@
 """What must be known about the files before scoring: their sizes."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeVar
-
-import cv2
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from toolbox.errors import InputError, counted, listing
 from toolbox.inputs import rasters
 from toolbox.inputs.plan import Plan
-from toolbox.jobs import workers
+from toolbox.jobs import threads, workers
 from toolbox.jobs.distributed import Ranks
 
 T = TypeVar("T")
 
-FILES_PER_TASK = 256
+#: A header takes some microseconds, so only many of them repay starting a worker.
+FILES_PER_TASK = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,19 +26,7 @@ class Item:
     pixels: int
 
 
-@contextmanager
-def reading_many() -> Iterator[None]:
-    """The libraries' settings for a job in which every core already has a worker."""
-    threads = cv2.getNumThreads()
-    cv2.setNumThreads(0)
-    # Freeing one large block teaches glibc to keep image-sized blocks, instead of asking the
-    # kernel for fresh pages for each.
-    np.empty(31 * 2**20, np.uint8)
-    try:
-        with threadpool_limits(1, "blas"):
-            yield
-    finally:
-        cv2.setNumThreads(threads)
+reading_many = threads.one_per_worker
 
 
 def refuse_unreadable(faults: Sequence[str]) -> None:
@@ -54,9 +38,12 @@ def in_pieces(items: Sequence[T], size: int) -> list[Sequence[T]]:
     return [items[start : start + size] for start in range(0, len(items), size)]
 
 
-def read_headers(plan: Plan, ranks: Ranks, worker_count: int) -> list[Item]:
+def read_headers(
+    plan: Plan, ranks: Ranks, worker_count: int, *, unpaired: bool = False
+) -> list[Item]:
     """This rank's share of the images. One past the pixel limit ends the job here.
 
+    With `unpaired`, the masks that no method has a map for are among them.
     Other faults wait for decoding, which finds more, so that one message can list them all.
     """
 
@@ -75,8 +62,9 @@ def read_headers(plan: Plan, ranks: Ranks, worker_count: int) -> list[Item]:
     places = [
         (number, index)
         for number, group in enumerate(plan.groups)
+        if group.maps
         for index in range(len(group.masks))
-        if any(names[index] for _, names in group.maps.values())
+        if unpaired or any(names[index] for _, names in group.maps.values())
     ][ranks.own :: ranks.count]
     files_each = 1 + max(len(group.maps) for group in plan.groups)
     tasks = in_pieces(places, max(1, FILES_PER_TASK // files_each))

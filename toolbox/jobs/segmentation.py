@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 from collections.abc import Callable, Iterable, Sequence
 
 from toolbox.errors import InputError, listing
@@ -9,7 +10,7 @@ from toolbox.inputs.decoding import read_labels
 from toolbox.inputs.layout import Location
 from toolbox.inputs.pairing import pair_up
 from toolbox.inputs.plan import Plan
-from toolbox.jobs import headers, resources
+from toolbox.jobs import headers, resources, threads
 from toolbox.jobs import workers as pool
 from toolbox.jobs.evaluation import Execution
 from toolbox.jobs.segmentation_meter import SegmentationMeter, StrayLabelError
@@ -112,7 +113,7 @@ def segment_plan(
         return share, faults
 
     total = new_meter()
-    with headers.reading_many():
+    with threads.one_per_worker():
         shares = execution.ranks.gather(score_share)
     headers.refuse_unreadable([fault for _, faults in shares for fault in faults])
     for share, _ in shares:
@@ -122,7 +123,14 @@ def segment_plan(
         scores = total.compute(sync=False)
     except InputError as fault:
         raise InputError(f"{plan.location.gt}: {fault}") from None
-    return dataclasses.replace(scores, noted=Notes(planned.notes))
+    return dataclasses.replace(scores, noted=Notes(planned.notes), source=folders_of(plan))
+
+
+def folders_of(plan: Plan) -> dict[str, str]:
+    """Where the labels of a plan's one run are."""
+    (((_, dataset), planned),) = plan.runs.items()
+    pred = os.path.join(planned.folder, planned.selection)
+    return {"gt": os.path.abspath(plan.mask_folders[dataset]), "pred": os.path.abspath(pred)}
 
 
 def _score_files(

@@ -1,13 +1,16 @@
 """Run tasks side by side, in whatever order they finish.
 
-Workers are forked where that is safe, and are threads elsewhere. Neither imports the user's main
-module again, so notebooks and scripts without a `__main__` guard work on every platform.
+Workers are forked where that is safe. Elsewhere they are threads, or new processes if the caller
+allows that. A new process imports the main module again, so only our own command allows it:
+notebooks and scripts without a `__main__` guard must work on every platform.
 """
 
+import gc
 import multiprocessing
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from itertools import islice
@@ -20,16 +23,31 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+class _RemoteTracebackError(Exception):
+    """Where in a worker an exception arose. Sending it to the parent drops its traceback."""
+
+
 @contextmanager
 def run(
-    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int, *, fork: bool = True
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    workers: int,
+    *,
+    fork: bool = True,
+    spawn: bool = False,
 ) -> Iterator[Iterator[Result]]:
-    """The tasks' results. Tasks are drawn as workers fall idle; leaving the block stops them."""
+    """The tasks' results. Tasks are drawn as workers fall idle; leaving the block stops them.
+
+    `fork` and `spawn` say which kinds of process are allowed. To spawn, `function` must pickle.
+    """
     if workers <= 1:
         yield map(function, tasks)
         return
-    pool = _in_processes if fork and can_fork() else _in_threads
-    with closing(pool(function, iter(tasks), workers)) as results:
+    if (forks := fork and can_fork()) or spawn:
+        results = _in_processes(function, iter(tasks), workers, forks)
+    else:
+        results = _in_threads(function, iter(tasks), workers)
+    with closing(results):
         yield results
 
 
@@ -65,30 +83,37 @@ def _in_threads(
 
 
 def _in_processes(
-    function: Callable[[Task], Result], tasks: Iterator[Task], workers: int
+    function: Callable[[Task], Result], tasks: Iterator[Task], workers: int, fork: bool
 ) -> Generator[Result, None, None]:
     # The standard pools share one result pipe, and hang if a worker is killed while writing to
     # it. With a pipe each, a death is an end of file.
-    context = multiprocessing.get_context("fork")
+    context: Any = multiprocessing.get_context("fork" if fork else "spawn")
     processes: dict[Any, Any] = {}
     try:
-        for task in islice(tasks, workers):
+        first_tasks = list(islice(tasks, workers))
+        for task in first_tasks:
             ours, theirs = context.Pipe()
             process = context.Process(
-                target=_serve, args=(function, task, theirs, [*processes, ours]), daemon=True
+                target=_serve_forked if fork else _serve_spawned,
+                args=(theirs, function, task, [*processes, ours]) if fork else (theirs,),
+                daemon=True,
             )
-            with _holding_interrupts():
+            with _holding_interrupts(fork):
                 process.start()
                 processes[ours] = process
             theirs.close()
+        # Only now, since sending waits for the receiver, and all should start up side by side.
+        for pipe, task in zip(processes, [] if fork else first_tasks, strict=False):
+            with _reporting_death(processes[pipe]):
+                pipe.send((function, task))
         busy = set(processes)
         while busy:
-            ready: list[Any] = wait(busy)
+            ready: list[Any] = wait(busy, 0.2)
             for pipe in ready:
                 with _reporting_death(processes[pipe]):
-                    result, error = pipe.recv()
+                    result, error, trace = pipe.recv()
                 if error is not None:
-                    raise error
+                    raise error from _RemoteTracebackError(trace)
                 busy.remove(pipe)
                 for task in islice(tasks, 1):
                     with _reporting_death(processes[pipe]):
@@ -104,8 +129,15 @@ def _in_processes(
 
 
 @contextmanager
-def _holding_interrupts() -> Iterator[None]:
+def _holding_interrupts(fork: bool) -> Iterator[None]:
     """A worker inherits the block and keeps it: Ctrl-C is for the parent, which kills workers."""
+    if sys.platform == "win32":
+        yield
+        return
+    if not fork:
+        from multiprocessing import resource_tracker
+
+        resource_tracker.ensure_running()  # Starting it would lift the block.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
         yield
@@ -125,17 +157,33 @@ def _reporting_death(process: Any) -> Iterator[None]:
         ) from None
 
 
-def _serve(
-    function: Callable[[Task], Result], task: Task, pipe: Connection, inherited: list[Connection]
+def _serve_forked(
+    pipe: Connection, function: Callable[[Task], Result], task: Task, inherited: list[Connection]
 ) -> None:
     # With these closed, the parent's death ends this worker too.
     for end in inherited:
         end.close()
     with suppress(EOFError, ConnectionError):
-        while True:
-            try:
-                outcome: tuple[Any, Any] = function(task), None
-            except Exception as error:
-                outcome = None, error
-            pipe.send(outcome)
-            task = pipe.recv()
+        _serve(pipe, function, task)
+
+
+def _serve_spawned(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.disable()  # Imports make many objects and no garbage.
+    from toolbox.jobs import threads
+
+    with suppress(EOFError, ConnectionError), threads.one_per_worker():
+        function, task = pipe.recv()
+        gc.freeze()
+        gc.enable()
+        _serve(pipe, function, task)
+
+
+def _serve(pipe: Connection, function: Callable[[Task], Result], task: Task) -> None:
+    while True:
+        try:
+            reply: tuple[Any, Any, str] = function(task), None, ""
+        except Exception as error:
+            reply = None, error, "\n" + traceback.format_exc()
+        pipe.send(reply)
+        task = pipe.recv()

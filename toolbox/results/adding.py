@@ -152,7 +152,11 @@ def replace_results(folder: Path, files: Mapping[str, Content], guard: Guard) ->
 
 
 def _identity(results: Results) -> list[object]:
-    return [(run, run.notes, run.details and run.details.digest) for run in results.runs]
+    return [(run, run.notes, _arrays(run)) for run in results.runs]
+
+
+def _arrays(run: Run) -> str | None:
+    return run.details.digest if run.details else None
 
 
 def _is_whole(folder: Path) -> bool:
@@ -163,7 +167,9 @@ def _combined(saved: Sequence[Run], new: Sequence[Run], news: list[str]) -> list
     runs = {(run.method, run.dataset): run for run in saved}
     for run in new:
         old = runs.get((run.method, run.dataset))
-        if old and _same_files(run, old) and not likeness.disagreement(run, old):
+        if old and _arrays(run) == _arrays(old) and run.scores.items() >= old.scores.items():
+            pass  # It has all of the old one, whose statistics then need not be loaded.
+        elif old and _same_files(run, old) and not likeness.disagreement(run, old):
             # Whichever of the two has more to keep, the folders are the new one's.
             run = replace(
                 run.merged(old),

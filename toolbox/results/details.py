@@ -66,8 +66,14 @@ class Details:
     """One run's arrays. They are loaded when they are first needed."""
 
     def __init__(
-        self, protocol: Protocol, source: Arrays | Callable[[], Arrays], digest: str | None = None
+        self,
+        protocol: Protocol,
+        source: Arrays | Callable[[], Arrays],
+        digest: str | None = None,
+        has_statistics: bool = False,
     ) -> None:
+        """With a function that loads the arrays, say here what may be asked without loading."""
+        self.has_statistics = has_statistics if callable(source) else "records" in source
         self.protocol, self._source, self._digest = protocol, source, digest
 
     @classmethod
@@ -101,7 +107,7 @@ class Details:
 
     def for_one_pass(self) -> Details:
         """A copy that takes what it loads with it when it is dropped."""
-        return Details(self.protocol, self._source, self._digest)
+        return Details(self.protocol, self._source, self._digest, self.has_statistics)
 
     @cached_property
     def _arrays(self) -> Arrays:
@@ -138,10 +144,6 @@ class Details:
         """Relative to the method's folder, with its digest."""
         row = self.row_of[name]
         return self._text[1][row], int(self._arrays["images"]["file"][row])
-
-    @property
-    def has_statistics(self) -> bool:
-        return "records" in self._arrays
 
     @property
     def has_weighted_sums(self) -> bool:

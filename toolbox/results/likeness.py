@@ -31,8 +31,7 @@ def difference(first: Run, second: Run) -> str | None:
             f"one has {counted(len(ours), 'image')} and the other {len(theirs):,}, and they do "
             f"not share {_some(alone)}"
         )
-    elif len(digests) == 2 and first.has_statistics and second.has_statistics:
-        mine, other = _foregrounds(first), _foregrounds(second)
+    elif len(digests) == 2 and (mine := _foregrounds(first)) and (other := _foregrounds(second)):
         changed = [ours[key] for key in ours if mine[key] != other[key]]
         return f"the object differs in {len(changed):,} of {len(ours):,} masks: {_some(changed)}"
     return "their masks have other objects" if len(digests) == 2 else None
@@ -67,7 +66,7 @@ def disagreement(first: Run, second: Run) -> str | None:
 
 def _chosen(run: Run) -> dict[str, str] | None:
     """The images' names, by their spelling without letter case."""
-    names = run.details.names if run.details else []
+    names = run.details.for_one_pass().names if run.details else []
     unscored = (name for kind in UNSCORED for name in run.scores.noted[kind])
     return {name.casefold(): name for name in [*names, *unscored]} if names else None
 
@@ -78,9 +77,8 @@ def _chosen_count(run: Run) -> int | None:
 
 
 def _foregrounds(run: Run) -> dict[str, int]:
-    masks = run.statistics().masks
-    assert masks is not None
-    return {name.casefold(): digest for name, digest in masks.foregrounds.items()}
+    masks = run.details and run.details.for_one_pass().masks
+    return {name.casefold(): one for name, one in masks.foregrounds.items()} if masks else {}
 
 
 def _some(names: list[str]) -> str:

@@ -98,7 +98,8 @@ def _entry(run: Run, saved: Callable[[str], str]) -> dict[str, Any]:
         "version": run.version,
         "source": moved(run.source, saved),
         "provenance": moved(provenance, saved, _FOLDERS),
-        "statistics": run.details and run.details.digest,
+        "arrays": run.details and run.details.digest,
+        "statistics": run.has_statistics,
     }
 
 
@@ -218,8 +219,10 @@ def _run(
             raise ValueError(f"the curve {name} does not have {points} points")
     values = {name: float(value) for name, value in entry["scores"].items()}
     details = None
-    if archives and (digest := entry.get("statistics")):
-        details = Details(protocol, partial(archive.read, archives, digest), digest)
+    if archives and (digest := entry.get("arrays")):
+        details = Details(
+            protocol, partial(archive.read, archives, digest), digest, entry["statistics"]
+        )
     scores = Scores(
         values,
         signature=protocol.signature,

@@ -27,17 +27,17 @@ UNSCORED = (Note.MISSING_MAPS, Note.SKIPPED_EMPTY_MASKS)
 class Provenance:
     """What a run was scored on."""
 
-    #: Digests of names and foregrounds: of all the chosen masks, and of those that were scored.
-    masks: str
-    scored_masks: str
-    #: Digests of the files' names and bytes. They are empty for a subset of a run.
-    mask_files: str
-    map_files: str
-    photo_files: str
     mask_folder: str
     map_folder: str
     #: The pattern that picks the maps among the files of their folder, if one does.
     map_pattern: str = ""
+    #: Digests of names and foregrounds: of all the chosen masks, and of those that were scored.
+    masks: str = ""
+    scored_masks: str = ""
+    #: Digests of the files' names and bytes. They are empty for a subset of a run.
+    mask_files: str = ""
+    map_files: str = ""
+    photo_files: str = ""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Run:
 
     @property
     def has_statistics(self) -> bool:
-        return bool(self.provenance and self.details and self.details.has_statistics)
+        return self.details is not None and self.details.has_statistics
 
     def statistics(self) -> Details:
         """What the run keeps of each image, or an error that says why it keeps no statistics."""
@@ -261,11 +261,6 @@ class Results:
             heading = f"{len(found)} runs have {method=} and {dataset=}; choose one of:"
             raise InputError(listing(heading, (run.title for run in self.runs)))
         return found[0]
-
-    def files(self) -> dict[str, Any]:
-        from toolbox.results import native
-
-        return native.files_of(self, Path("results"), {})
 
     def save(self, folder: PathLike, *, overwrite: bool = False) -> None:
         """Add these runs to a results folder, as `eval` does. `load_results` reads it back.

@@ -113,9 +113,6 @@ class SegmentationScores:
         """
         self.save_with(Path(folder), {}, overwrite, lambda files: None)
 
-    def files(self) -> dict[str, Content]:
-        return {RESULTS_FILE: self._document(Path("results"))}
-
     def save_with(
         self, folder: Path, views: Mapping[str, Content], overwrite: bool, guard: adding.Guard
     ) -> None:

@@ -6,7 +6,7 @@ from itertools import groupby
 from toolbox.errors import counted
 from toolbox.measures import registry
 from toolbox.notes import Note, Notes
-from toolbox.results.native import Results
+from toolbox.results.runs import Results
 from toolbox.results.scores import coverage
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import text
@@ -15,13 +15,22 @@ from toolbox.views.tables import heading
 NAMES_SHOWN = 3
 
 
-def shown_scores(results: Results, asked: Sequence[str] | None) -> list[str]:
-    """Those that were named. Of the many that `default` stands for, only the headline ones."""
+def shown_scores(
+    results: Results, asked: Sequence[str] | None, *, and_further: bool = False
+) -> list[str]:
+    """The scores that were named, where `default` gives only the headline scores.
+
+    `and_further` adds what other evaluations put in the results: headline scores, and any that
+    had to be named.
+    """
     names = [
         name
         for word in registry.split_names(asked or "default")
-        for name in (registry.HEADLINE if word == "default" else registry.select(word))
+        for name in (registry.HEADLINE if word == "default" else registry.select(word, photos=True))
     ]
+    if and_further:
+        names += [*registry.HEADLINE]
+        names += [name for name, one in registry.SCORES.items() if not registry.is_default(one)]
     names += [registry.SEQUENCE_PREFIX + name for name in names]
     return [n for n in dict.fromkeys(names) if any(n in run.scores for run in results.runs)]
 
@@ -52,7 +61,8 @@ def describe(notes: Notes, names_shown: int = NAMES_SHOWN) -> Iterator[str]:
     if notes.zero_one_masks:
         yield "the masks hold only 0 and 1, so 1 is foreground"
     if notes.map_white:
-        yield f"no map has a level above {notes.map_white}, so that level is white"
+        held = "hold only 0 and 1" if notes.map_white == 1 else "have 16 bits but never pass 255"
+        yield f"the maps {held}, so {notes.map_white} is white"
     for kind in Note:
         if images := notes[kind]:
             names = images[:names_shown] + ["..."] * (len(images) > names_shown)

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from typing import Any
 
 from toolbox.cli.options.images import add_folders
 from toolbox.cli.options.shared import (
@@ -15,17 +16,19 @@ from toolbox.protocols import PROTOCOLS
 def add_eval(command: argparse.ArgumentParser) -> None:
     images = add_folders(command, required=False)
     images.add_argument("--root_dir", metavar="DIR", help="stands for --gt DIR/gt --pred DIR/pred")
-    images.add_argument(
-        "--photos",
-        metavar="DIR",
-        help="photographs or a pattern, for a score that needs them; default: beside the masks",
-    )
+    add_photos(images)
     add_out(command, "results", "--save_dir")
+    command.add_argument(
+        "--overwrite",
+        action="store_true",
+        help="score every run again, and remove from --out the runs that cannot stay beside them",
+    )
     add_metrics(
         command, "scores such as mae,max_f, or default, or all (which adds hce, bde, mba, ...)"
     )
     command.add_argument("--no-plots", action="store_true", help="draw no figures")
-    add = command.add_argument_group("protocol").add_argument
+    protocol = command.add_argument_group("protocol")
+    add = protocol.add_argument
     add(
         "--protocol",
         choices=list(PROTOCOLS),
@@ -33,12 +36,27 @@ def add_eval(command: argparse.ArgumentParser) -> None:
         metavar="NAME",
         help="%(choices)s; default: %(default)s",
     )
-    add("--threshold", type=float, metavar="T", help="the fixed threshold; default: 0.5")
     add("--thresholds", type=int, metavar="N", help="the number of points on a curve")
     add("--beta2", type=float, metavar="B", help="beta squared, of F")
-    add("--mask-threshold", type=int, metavar="LEVEL", help="mask levels above it are foreground")
     add("--no-normalize", action="store_true", help="do not stretch each map to [0, 1]")
     add("--skip-empty", action="store_true", help="leave out images whose mask is empty")
+    add_cuts(protocol)
+    add_execution(command)
+
+
+def add_photos(group: Any) -> None:
+    group.add_argument(
+        "--photos",
+        metavar="DIR",
+        help="photographs or a pattern, for a score that needs them; default: beside the masks",
+    )
+
+
+def add_cuts(group: Any) -> None:
+    """Where maps, masks and sequences are cut."""
+    add = group.add_argument
+    add("--threshold", type=float, metavar="T", help="the fixed threshold; default: 0.5")
+    add("--mask-threshold", type=int, metavar="LEVEL", help="mask levels above it are foreground")
     add("--skip-ends", action="store_true", help="leave out each sequence's first and last frame")
     add(
         "--skip-frames",
@@ -46,7 +64,6 @@ def add_eval(command: argparse.ArgumentParser) -> None:
         metavar="FIRST,LAST",
         help="leave out that many frames at the start and at the end of each sequence",
     )
-    add_execution(command)
 
 
 def _two_counts(text: str) -> tuple[int, int]:
@@ -75,6 +92,7 @@ def add_seg(command: argparse.ArgumentParser) -> None:
     )
     add("--class-names", metavar="FILE", help="one name a line")
     add_out(command, "results")
+    add("--overwrite", action="store_true", help="replace other results in --out")
     add("--no-plots", action="store_true", help="draw no figure")
     add_folders(command)
     add_execution(command)
