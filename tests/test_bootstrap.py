@@ -69,7 +69,7 @@ def test_each_resample_of_each_score_is_that_of_the_drawn_images(tmp_path, proto
     def scored(root, some):
         for method, pairs in methods.items():
             for number, unit in enumerate(some):
-                frames = {f"{number}{'/' * video}{i}": [*pairs.values()][i] for i in unit}
+                frames = {f"{number}{'/' * video}{number}_{i}": [*pairs.values()][i] for i in unit}
                 write_pairs(root, frames, "gt/D/{}.png", f"pred/{method}/D/{{}}.png")
         return evaluate(root, **options).runs
 

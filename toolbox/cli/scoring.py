@@ -3,7 +3,6 @@
 import importlib.util
 import logging
 import os
-import sys
 import threading
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -25,7 +24,7 @@ from toolbox.jobs.updating import input_guard, score_changes
 from toolbox.protocols import Protocol, Settings
 from toolbox.results import adding
 from toolbox.results.collection import collect
-from toolbox.results.native import RESULTS_FILE
+from toolbox.results.native import FILES, RESULTS_FILE
 from toolbox.results.runs import Results
 from toolbox.results.writing import Content, check_not_input, check_writable
 from toolbox.views import summaries
@@ -89,6 +88,8 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
     recipe = recipe_for(options.protocol, options.metrics, options.photos is not None, settings)
     out = Path(options.out)
     plan = agreed_plan(ranks, lambda: plan_from(options, recipe.protocol))
+    guard = input_guard(plan, filter(None, [options.images]))
+    ranks.gather(lambda: guard([out / name for name in [*FILES, "table.md"]]))
     with _executing_to_save(options, ranks) as execution:
         new = score_changes(plan, recipe, execution, out, options.overwrite)
     if ranks.own:
@@ -105,7 +106,6 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
 
     for line in summaries.note_lines(new):
         log.warning(line)
-    guard = input_guard(plan, filter(None, [options.images]))
     results = adding.add(out, new, overwrite=options.overwrite, views=views, guard=guard)
     log.info(f"{out} holds {counted(len(results.runs), 'run')}")
     shown = summaries.shown_scores(results, options.metrics)
@@ -114,32 +114,24 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
 
 @contextmanager
 def _executing_to_save(options: Namespace, ranks: Ranks) -> Iterator[Execution]:
-    """Saving needs slow imports. They are checked before the work, and made during it."""
-    for package in ["filelock"] + ["matplotlib"] * (not options.no_plots):
+    """Saving needs slow imports. Their packages are looked for before the work, and load in it."""
+    modules = ["filelock", *([] if options.no_plots else ["matplotlib.backends.backend_pdf"])]
+    for package in (module.partition(".")[0] for module in modules):
         if not importlib.util.find_spec(package):
             raise ModuleNotFoundError(name=package)
-
-    def load() -> None:
-        importlib.import_module("filelock")
-        if not options.no_plots:
-            importlib.import_module("matplotlib.backends.backend_pdf")
-            importlib.import_module("toolbox.views.figures")
-
-    loader = threading.Thread(target=load, daemon=True)
+    loader = threading.Thread(target=lambda: list(map(importlib.import_module, modules)))
     with executing(options, ranks) as execution:
 
         def progress(done: int, total: int) -> None:
-            # Not earlier: with a second thread running, workers cannot be forked.
+            # Not earlier: while a second thread runs, workers cannot be forked.
             if loader.ident is None and not ranks.own:
                 loader.start()
             if execution.progress:
                 execution.progress(done, total)
 
-        try:
-            yield replace(execution, progress=progress)
-        finally:
-            if loader.ident is not None and not isinstance(sys.exc_info()[1], KeyboardInterrupt):
-                loader.join()
+        yield replace(execution, progress=progress)
+    if loader.is_alive():
+        loader.join()
 
 
 def run_seg(options: Namespace) -> int:

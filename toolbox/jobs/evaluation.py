@@ -81,7 +81,9 @@ def for_plan(recipe: Recipe, plan: Plan) -> Recipe:
 
 
 def source_of(plan: Plan) -> dict[str, Any]:
-    return dataclasses.asdict(plan.location.absolute())
+    """As JSON will give it back."""
+    location = dataclasses.asdict(plan.location.absolute())
+    return {key: list(one) if isinstance(one, tuple) else one for key, one in location.items()}
 
 
 def score_variants(plan: Plan, recipes: Sequence[Recipe], execution: Execution) -> list[Results]:

@@ -37,6 +37,7 @@ def score_changes(
     recipe, unchanged = for_plan(recipe, plan), {}
 
     def look() -> set[RunKey]:
+        execution.choose_backend()
         if execution.ranks.own == 0:
             check_not_input([folder], plan.folders())
             check_writable(folder)

@@ -56,7 +56,8 @@ def count_at_thresholds(statistics: Statistics, protocol: Protocol) -> ImageStat
     starts = np.arange(0, pairs * (depth + 1), depth + 1)[:, None]
 
     def passing(first: NDArray[Any]) -> Floats:
-        return at_or_above.take(first + starts, axis=1, mode="clip")
+        counts: Floats = at_or_above.take(first + starts, axis=1, mode="clip")
+        return counts
 
     rules = depth - 1, protocol.scaling, protocol.grid, protocol.thresholds, protocol.threshold
     ends = zip(zero_level.tolist(), one_level.tolist(), strict=True)

@@ -87,7 +87,7 @@ def _with_details(run: Run, protocol: Protocol) -> Run:
 
 
 def _entry(run: Run, saved: Callable[[str], str]) -> dict[str, Any]:
-    provenance = run.provenance and dataclasses.asdict(run.provenance)
+    provenance = dataclasses.asdict(run.provenance) if run.provenance else None
     return {
         "method": run.method,
         "dataset": run.dataset,
@@ -229,7 +229,7 @@ def _run(
         images=None if entry["images"] is None else int(entry["images"]),
         curves=Curves(curves),
         notes=entry["notes"],
-        per_image=details and partial(rescoring.per_image, details, list(values)),
+        per_image=partial(rescoring.per_image, details, list(values)) if details else None,
     )
     provenance = moved(entry.get("provenance"), found, _FOLDERS)
     # The first version took `p >= t` for the fixed map under every protocol.

@@ -40,8 +40,10 @@ def replace_together(
                 with suppress(FileNotFoundError):
                     os.replace(folder / name, old / name)
             os.replace(new / keystone, folder / keystone)
-    finally:
         settle(folder, keystone)
+    except BaseException:  # Ctrl-C too, and also within the call above.
+        settle(folder, keystone)
+        raise
 
 
 def settle(folder: Path, keystone: str) -> None:
