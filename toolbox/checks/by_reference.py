@@ -73,9 +73,8 @@ def _score(images: Iterator[tuple[str, Levels, Flags]], protocol: Protocol, like
         curves["f"] = f_of(curves["precision"], curves["recall"], protocol.beta2)
     for name in like.keys() - values.keys() - {"auc"}:
         summary, _, curve = name.partition("_")
-        values[name] = {"mean": np.mean, "max": np.max}[summary](
-            curves[_CURVE_OF.get(curve, curve)]
-        )
+        points = curves[_CURVE_OF.get(curve, curve)]
+        values[name] = {"mean": points.mean(), "max": points.max()}[summary]
     if "auc" in like:
         values["auc"] = reference.area_under(curves["fpr"], curves["recall"])
     return Scores(

@@ -26,7 +26,7 @@ POLYGON_TOLERANCE = 2.0
 def hce(pair: Pair) -> float:
     """The clicks that would mend the map, cut at `p > 0.5`."""
     predicted = pair.where(pair.scaled_by_level > 0.5)
-    union = predicted | pair.mask.pixels
+    union: Levels = predicted | pair.mask.pixels
     box = bounds(union)
     if box is None:
         return 0.0
@@ -54,7 +54,7 @@ def _unforgiven(own: Levels, other: Levels, core: Levels) -> Levels:
     outside = other ^ 1
     region: Levels = outside & core
     for _ in range(FORGIVEN_WIDTH):
-        region = cv2.dilate(region, CROSS) & outside
+        region = np.bitwise_and(cv2.dilate(region, CROSS), outside)
     return np.asarray(region & own)
 
 

@@ -72,7 +72,7 @@ def background_discount(
         # In a small image, finding the pixels that matter takes longer than taking them all.
         squared = squared_distances(mask)
         excess = [levels - zero for levels, zero in zip(maps, zero_levels, strict=True)]
-        return _discounted(squared, excess) / 2**DISCOUNT_BITS
+        return _discounted(squared, excess)
     sums = np.zeros(len(maps))
     for tile in extent.grown(REACH, mask.shape).tiles(DISTANCE_TILE):
         sites = _object_in(tile.grown(REACH, mask.shape), mask, extent)
@@ -86,13 +86,13 @@ def background_discount(
             np.subtract(levels[near], zero, out=own[:, :width])
         runs, squared = _distances(mask, sites, near, padded)
         sums += _discounted(squared, padded.reshape(len(maps), -1, RUN).take(runs, axis=1))
-    return sums / 2**DISCOUNT_BITS
+    return sums
 
 
-def _discounted(squared: Levels, excess: Iterable[Levels]) -> Integers:
+def _discounted(squared: Levels, excess: Iterable[Levels]) -> Floats:
     """For each map's excess over its zero level, the sum of its products with the discounts."""
     discounts = _DISCOUNT.take(squared, mode="clip")
-    return np.array([np.einsum("ij,ij", discounts, own) for own in excess])
+    return np.array([np.einsum("ij,ij", discounts, own) / 2**DISCOUNT_BITS for own in excess])
 
 
 def _object_in(box: Box, mask: Levels, extent: Box) -> Box | None:

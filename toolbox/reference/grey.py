@@ -39,7 +39,7 @@ def s_measure(p: Map, g: Binary, alpha: float = 0.5) -> float:
     # The mask's centroid, counted from 1 and rounded half up, cuts the image into four blocks.
     y, x = (math.floor(np.mean(indices + 1) + 0.5) for indices in np.nonzero(g))
     blocks = [np.s_[:y, :x], np.s_[:y, x:], np.s_[y:, :x], np.s_[y:, x:]]
-    s_region = sum(g[k].size / g.size * _ssim(p[k], 1.0 * g[k]) for k in blocks if g[k].size)
+    s_region = sum(g[k].size / g.size * _ssim(p[k], g[k]) for k in blocks if g[k].size)
     return max(0.0, alpha * s_object + (1 - alpha) * s_region)
 
 
@@ -48,8 +48,8 @@ def _object_score(x: Map) -> float:
     return float(2 * x.mean() / (x.mean() ** 2 + 1 + sigma + EPS))
 
 
-def _ssim(x: Map, y: Map) -> float:
-    mean_x, mean_y, freedom = _mean(x), _mean(y), x.size - 1 + EPS
+def _ssim(x: Map, y: Binary) -> float:
+    mean_x, mean_y, freedom = _mean(x), y.mean(), x.size - 1 + EPS
     variance_x = ((x - mean_x) ** 2).sum() / freedom
     variance_y = ((y - mean_y) ** 2).sum() / freedom
     covariance = ((x - mean_x) * (y - mean_y)).sum() / freedom
