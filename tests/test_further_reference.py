@@ -26,6 +26,7 @@ from toolbox.measures.scaling import thresholds
 AS_IF_LARGE = [
     (nearest, "TRANSFORM_COST", 1),
     (nearest, "COMPARISONS", 50),
+    (nearest, "VALUES_AT_ONCE", 200),
     (davis, "TILE", 7),
     (multiscale, "TILE", 8),
     (multiscale, "CELLS_AT_ONCE", 5),

@@ -88,7 +88,8 @@ def check_parity(
         raise InputError("to fetch the real data, pass both --real DIR and --download")
     fetched = _fetch(Path(real), mirror, progress) if real and download else 0
     suites = list(real_suites(Path(real)) if real else bundled_suites())
-    backends, findings = _backends_present(), []
+    backends = _backends_present()
+    findings: list[_Finding] = []
     for done, suite in enumerate(suites, 1):
         findings += _check(suite, backends)
         if progress:

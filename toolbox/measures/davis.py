@@ -73,10 +73,10 @@ _register_decay("contour F decay", name="davis_f_decay", frames_of="davis_f")(de
 
 def _contours(bits: Levels) -> Levels:
     """For each bit, the pixels that differ from their right, lower or lower-right neighbour."""
-    padded = cv2.copyMakeBorder(bits, 0, 2, 0, 1, cv2.BORDER_REPLICATE)
+    padded: Levels = cv2.copyMakeBorder(bits, 0, 2, 0, 1, cv2.BORDER_REPLICATE)
     flat, stride = padded.ravel(), padded.shape[1]
     own = flat[: len(bits) * stride]
-    contours = own ^ flat[1:][: len(own)]
+    contours: Levels = own ^ flat[1:][: len(own)]
     for offset in (stride, stride + 1):
         contours |= own ^ flat[offset:][: len(own)]
     contours = contours.reshape(-1, stride)
@@ -85,8 +85,8 @@ def _contours(bits: Levels) -> Levels:
     return contours
 
 
-def _count(contours: Levels) -> tuple[int, int]:
-    return np.count_nonzero(contours & MAP_BIT), np.count_nonzero(contours & MASK_BIT)
+def _count(contours: Levels) -> list[int]:
+    return [int(np.count_nonzero(contours & bit)) for bit in (MAP_BIT, MASK_BIT)]
 
 
 def _matched(contours: Levels, mask: Mask) -> Integers:

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from toolbox.measures.confusion import f_measure
-from toolbox.measures.nearest import Outline
+from toolbox.measures.nearest import Outline, total_distance
 from toolbox.measures.pair import Mask, Pair, once
 from toolbox.measures.registry import UNBOUNDED, Reads, register
 from toolbox.notes import Note
@@ -72,7 +72,7 @@ def _rim_distances(pair: Pair) -> RimDistances:
         np.count_nonzero(one <= RELAXED_DISTANCE**2) / len(one) for one in directions
     )
     squares = np.concatenate(directions)
-    mean = float(np.sqrt(squares).mean())
+    mean = total_distance(squares) / len(squares)
     index, twentieths = divmod(19 * (len(squares) - 1), 20)
     squares.partition(index)
     below, greater = math.sqrt(squares[index]), squares[index + 1 :]
@@ -95,7 +95,7 @@ def bde(pair: Pair) -> float:
     of_map = _boundary(pair.where(pair.scaled_by_level >= pair.protocol.threshold))
     of_mask = _mask_boundary(pair.mask)
     directions = of_map.squared_distances_to(of_mask), of_mask.squared_distances_to(of_map)
-    return sum(float(np.sqrt(squares).mean()) for squares in directions) / 2
+    return sum(total_distance(squares) / len(squares) for squares in directions) / 2
 
 
 def _boundary(image: Levels) -> Outline:

@@ -4,6 +4,7 @@ All is done on squared distances, in integers, so the result is exact. The cost 
 image's area, however many pixels the outlines have.
 """
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +18,8 @@ from toolbox.pixels.arrays import Flags
 TRANSFORM_COST = 60
 #: Comparisons are made this many at a time, which keeps them in the processor's cache.
 COMPARISONS = 2**15
+#: Other work is done on this many values at a time, which bounds its memory.
+VALUES_AT_ONCE = 2**18
 
 
 class Outline:
@@ -56,16 +59,16 @@ class Outline:
     def _along_rows(self) -> NDArray[Any]:
         """By (column, one of `_rows`): the squared distance to the nearest pixel in that row."""
         width = self._image.shape[1]
-        rows, columns = np.divmod(self._positions, width)
-        # A pixel is the nearest until halfway to the next one, or until the end of its row.
-        ends = np.full(len(self), width, np.int32)
-        np.copyto(ends[:-1], (columns[:-1] + columns[1:]) // 2 + 1, where=rows[:-1] == rows[1:])
-        lengths = ends.copy()
-        lengths[1:] -= ends[:-1] * (rows[:-1] == rows[1:])
-        nearest = columns.repeat(lengths).reshape(-1, width)
-        nearest -= np.arange(width, dtype=np.int32)
-        squares = cv2.transpose(nearest).astype(self._dtype, copy=False)
-        return np.multiply(squares, squares, out=squares)
+        table = np.empty((width, len(self._rows)), self._dtype)
+        step = max(1, VALUES_AT_ONCE // width)
+        for start in range(0, len(self._rows), step):
+            band = self._rows[start : start + step]
+            first, last = self._positions.searchsorted(
+                np.array([band[0], band[-1] + 1], np.int32) * width
+            )
+            offsets = cv2.transpose(_offsets_along_rows(self._positions[first:last], width))
+            np.square(offsets, out=table[:, start : start + step], dtype=self._dtype)
+        return table
 
     @cached_property
     def _transform(self) -> NDArray[Any]:
@@ -80,3 +83,23 @@ class Outline:
         down *= down
         across *= across
         return np.asarray(down + across)
+
+
+def _offsets_along_rows(positions: NDArray[np.int32], width: int) -> NDArray[np.int32]:
+    """For the rows that hold any of these pixels: from each column to the row's nearest one."""
+    rows, columns = np.divmod(positions, width)
+    same_row = rows[:-1] == rows[1:]
+    # A pixel is the nearest until halfway to the next one, or until the end of its row.
+    ends = np.full(len(positions), width, np.int32)
+    np.copyto(ends[:-1], (columns[:-1] + columns[1:]) // 2 + 1, where=same_row)
+    lengths = ends.copy()
+    lengths[1:] -= ends[:-1] * same_row
+    offsets: NDArray[np.int32] = columns.repeat(lengths).reshape(-1, width)
+    offsets -= np.arange(width, dtype=np.int32)
+    return offsets
+
+
+def total_distance(squares: NDArray[Any]) -> float:
+    """The sum of the roots, without holding them all."""
+    starts = range(0, len(squares), VALUES_AT_ONCE)
+    return math.fsum(np.sqrt(squares[start : start + VALUES_AT_ONCE]).sum() for start in starts)

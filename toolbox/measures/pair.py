@@ -80,7 +80,7 @@ class Pair:
         """The image `p * span`, in integers, whose sums are exact."""
         if self.protocol.scaling == "minmax-truncated":
             return look_up(self._scale.replacements.astype(np.uint8), self.levels)
-        return self.levels - self.levels.dtype.type(self._scale.zero_level)
+        return np.asarray(self.levels - self.levels.dtype.type(self._scale.zero_level))
 
     @cached_property
     def total_steps(self) -> int:

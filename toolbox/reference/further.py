@@ -246,7 +246,7 @@ def context_measure(p: Map, g: Binary, d: Map | float = 0, beta2: float = 1) -> 
         )
         return np.asarray(np.einsum("yxij,ij->yx", windows, kernel))
 
-    forward = (p * filtered(1.0 * g)).sum() / (p.sum() + EPS)
+    forward = (p * filtered(g.astype(float))).sum() / (p.sum() + EPS)
     v = g * (1.0 + d)
     reverse = math.e / (math.e - 1) * (v * (1 - np.exp(-filtered(p)))).sum() / (v.sum() + EPS)
     return float((1 + beta2) * forward * reverse / (beta2 * forward + reverse + EPS))
