@@ -146,11 +146,6 @@ def mask_facts(levels: Array) -> Array:
     return stack_rows([peaks(levels), has_one, has_grey])
 
 
-def mask_foreground(masks: Array, threshold: int) -> tuple[Array, list[Range]]:
-    levels, ranges = mask_levels(masks)
-    return levels > threshold, ranges
-
-
 def foreground(masks: Array, threshold: int, white: int) -> Array:
     """Where integer masks whose scale ends at `white` exceed `threshold`, on the 8-bit scale."""
     return masks > (2 * threshold + 1) * white // 510

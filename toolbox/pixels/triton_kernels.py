@@ -26,6 +26,8 @@ BYTES_PER_PIXEL = 14
 
 #: With Triton's default of 4, the two large kernels need so many registers that few warps fit.
 WARPS = 8
+#: The kernels have no floating-point arithmetic to fuse. Triton 3.9 warns unless it is told.
+NO_FUSION = {"enable_fp_fusion": False}
 
 BAND = tl.constexpr(16)
 TILE = tl.constexpr(64)
@@ -59,7 +61,7 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
 
     words = levels.new_empty((pairs, bands, width), dtype=torch.int32)
     coordinates = levels.new_zeros((3, pairs), dtype=torch.int64)
-    _pack[grid](masks, words, coordinates, height, width, pairs)
+    _pack[grid](masks, words, coordinates, height, width, pairs, **NO_FUSION)
     cuts = centroid_cut(coordinates[:2], coordinates[2], centroid)
 
     vertical = torch.empty_like(levels, dtype=torch.int8)
@@ -67,14 +69,17 @@ def sums(canvas: Canvas, centroid: str, weighted: bool) -> Tensor:
     spread = torch.empty_like(levels)
     out = levels.new_zeros((pairs, 8 * depth + 4), dtype=torch.int64)
     if weighted:
-        _columns[grid](words, vertical, closest, height, width)
+        _columns[grid](words, vertical, closest, height, width, **NO_FUSION)
     _rows[grid](
         *(levels, masks, canvas.sizes, cuts, canvas.zero_level, canvas.one_level),
         *(vertical, closest, discount_table, spread, out, height, width, pairs, depth, weighted),
         num_warps=WARPS,
+        **NO_FUSION,
     )
     if weighted:
-        _filter[grid](masks, spread, filter_table, out, height, width, depth, num_warps=WARPS)
+        _filter[grid](
+            masks, spread, filter_table, out, height, width, depth, num_warps=WARPS, **NO_FUSION
+        )
     return out
 
 
