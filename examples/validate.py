@@ -36,8 +36,9 @@ def main() -> None:
         return DataLoader(dataset, 4, sampler=DistributedSampler(dataset) if parallel else None)
 
     training, validation = noisy_discs(64, seed=1), noisy_discs(21, seed=2)
+    # Logits become levels as in the usual test script.
     # With the size known, the images that DistributedSampler repeats count only once.
-    meter = toolbox.SaliencyMeter(dataset_size=len(validation))
+    meter = toolbox.SaliencyMeter(logits=True, quantize="truncate", dataset_size=len(validation))
     for epoch in range(3):
         for images, masks in batches(training):
             logits = model(images.to(device))
@@ -48,7 +49,7 @@ def main() -> None:
         meter.reset()
         with torch.no_grad():
             for images, masks in batches(validation):
-                meter.update(model(images.to(device)).sigmoid(), masks)
+                meter.update(model(images.to(device)), masks)
         scores = meter.compute()  # Every rank calls this, and gets the scores of all.
         if not parallel or distributed.get_rank() == 0:
             print(f"epoch {epoch}: {scores.images} images, S {scores.s_measure:.4f}")
