@@ -24,7 +24,7 @@ def model_output(side=44):
 
 def script(logits, mask, quantize="truncate"):
     upsampled = interpolate(logits[None], mask.shape, mode="bilinear", align_corners=False)
-    p = upsampled.sigmoid().numpy().squeeze()
+    p = upsampled.sigmoid().cpu().numpy().squeeze()
     p = (p - p.min()) / (p.max() - p.min() + 1e-8)
     return (p * 255 if quantize == "truncate" else np.rint(p * 255)).astype(np.uint8)
 

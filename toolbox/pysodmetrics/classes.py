@@ -37,7 +37,7 @@ class _Measure:
     def __init__(
         self, score: str, curves: tuple[str, ...] = (), *, beta2: float = 0.3, usual: bool = True
     ) -> None:
-        """`usual` says that the score has the parameter for which the meter's formula is written."""
+        """`usual` is false for an alpha or beta that the meter's formulas do not have."""
         self._score, self._curves, self._usual = score, curves, usual
         metrics = score, *(_SCORES_OF_CURVES[name] for name in curves)
         #: By `normalize`.
