@@ -231,6 +231,19 @@ def test_the_users_settings_hold_for_every_recipe(awkward):
         crosscheck(**places)
 
 
+def test_dim_masks_need_a_threshold_unless_a_tool_has_already_cut_them(cli, tmp_path):
+    pairs = demo_pairs(count=3)
+    mae = evaluate(write_pairs(tmp_path / "clean", pairs)).run().scores.mae
+    write_pairs(tmp_path, {name: (one, mask // 255 * 38) for name, (one, mask) in pairs.items()})
+    command = ["crosscheck", *folders(tmp_path), "--value", f"mae={mae:.7f}"]
+    status, _, err = cli(*command)
+    assert (status, "--mask-threshold" in err) == (2, True)
+    status, out, _ = cli(*command, "--mask-threshold", 0)
+    assert (status, "--protocol codtoolbox --mask-threshold 0  " in out) == (0, True)
+    io.savemat("Net.mat", {"Sm": evaluate(tmp_path, mask_threshold=128).run().scores.s_measure})
+    assert cli("crosscheck", *folders(tmp_path), "--against", "Net.mat").status == 0
+
+
 def publish(path, runs, columns, digits=5):
     """A paper's table. `columns` gives the score under each heading."""
     rows = [
@@ -277,14 +290,19 @@ def test_rows_from_other_tools_and_a_mistyped_cell_are_told_apart(cli, tmp_path,
     assert "no one recipe fits every row" in out
 
 
-def test_a_video_table_may_hold_means_over_sequences(tmp_path):
-    for sequence, count in [("Islands", 1), ("Blobs", 4)]:
+def test_a_video_table_may_hold_means_over_sequences(cli, tmp_path):
+    for sequence, count in [("Islands", 3), ("Blobs", 6)]:
         frames = f"D/{sequence}/{{}}.png"
         pairs = demo_pairs(dataset=sequence, count=count)
         write_pairs(tmp_path, pairs, f"gt/{frames}", f"pred/Net/{frames}")
     file = publish(tmp_path / "paper.csv", evaluate(tmp_path).runs, {"mae": "sequence_mae"})
     check = crosscheck(gt=tmp_path / "gt", pred=tmp_path / "pred", against=file, workers=1)
     assert (check.matches, check.overall.kinds) == (True, {"mae": "sequence_mae"})
+    publish(file, evaluate(tmp_path, skip_frames=(0, 2)).runs, {"mae": "sequence_mae"})
+    status, out, _ = cli(
+        "crosscheck", *folders(tmp_path), "--against", file, "--skip-frames", "0,2"
+    )
+    assert (status, "codtoolbox --skip-frames 0,2 (mae is sequence_mae)" in out) == (0, True)
 
 
 def test_a_row_is_never_checked_against_another_methods_maps(cli, tmp_path):

@@ -13,6 +13,7 @@ from toolbox.cli.console import MISMATCH, log
 from toolbox.cli.scoring import executing, plan_from
 from toolbox.errors import counted
 from toolbox.jobs.distributed import Ranks
+from toolbox.protocols import Settings
 from toolbox.views import summaries
 from toolbox.views.text import aligned, printable
 
@@ -20,8 +21,14 @@ IMAGES_SHOWN, FITS_SHOWN, DIGITS = 10, 15, 10
 
 
 def run_crosscheck(options: Namespace) -> int:
+    settings = Settings(
+        threshold=options.threshold,
+        mask_threshold=options.mask_threshold,
+        skip_ends=options.skip_ends or None,
+        skip_frames=options.skip_frames,
+    )
     with executing(options, Ranks()) as execution:
-        job = Crosscheck(partial(plan_from, options), execution, {}, options.tolerance)
+        job = Crosscheck(partial(plan_from, options), execution, settings, options.tolerance)
         check = job.run(options.against, options.value)
     match check:
         case FileCheck(comparisons):

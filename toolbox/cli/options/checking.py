@@ -3,6 +3,7 @@
 import argparse
 
 from toolbox.cli.options.images import add_folders
+from toolbox.cli.options.scoring import add_cuts, add_photos
 from toolbox.cli.options.shared import add_execution, assignment
 
 
@@ -33,7 +34,8 @@ def add_crosscheck(command: argparse.ArgumentParser) -> None:
         default=1e-9,
         help="how far a value may be off, beyond its rounding; default: %(default)s",
     )
-    add_folders(command)
+    add_photos(add_folders(command))
+    add_cuts(command.add_argument_group("settings that hold for every recipe"))
     add_execution(command)
 
 
