@@ -47,6 +47,11 @@ def test_an_export_of_the_first_release_keeps_its_protocol(tmp_path):
     assert read_results(tmp_path)[0].results.signature == "pysodmetrics|beta2=1.0"
 
 
+def test_only_our_own_results_are_exported(cli):
+    status, _, err = cli("export", OCTAVE, "--out", "legacy")
+    assert (status, "not written by `eval`" in err) == (2, True)
+
+
 def only(results, method, name=None):
     run = results.run(method, "Blobs")
     return replace(results, runs=[replace(run, method=name or method)])

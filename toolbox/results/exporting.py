@@ -11,8 +11,7 @@ from typing import Any
 from toolbox.errors import InputError
 from toolbox.measures import registry
 from toolbox.protocols import PROTOCOLS, Protocol
-from toolbox.results import legacy, legacy_text
-from toolbox.results.native import load_results
+from toolbox.results import legacy, legacy_text, reading
 from toolbox.results.runs import Results, Run
 from toolbox.results.writing import Content, PathLike, locked, write_files
 
@@ -50,7 +49,10 @@ def export(results: Results | PathLike, out: PathLike) -> list[Path]:
         out: The folder to write into, such as CODToolbox's own results folder.
     """
     if not isinstance(results, Results):
-        results = load_results(results, per_image=False)
+        (file, format), *_ = reading.sort_files(results).items()
+        if format is not reading.Format.OURS:
+            raise InputError(f"{file} was not written by `eval`; name the folder that --out wrote")
+        results = reading.read_ours(file, per_image=False)
     folder, protocol = Path(out), results.protocol
     scores = [name for name in VARIABLES.values() if name in registry.SCORES]
     runs = [run.with_scores(scores) for run in results.runs]
