@@ -22,9 +22,9 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 import toolbox
+from toolbox.results.adding import VIEW_FILE
 from toolbox.views import charts, page
 from toolbox.views.figures import plot
-from toolbox.views.saving import PLOT_FILE
 
 TWENTY = [f"Method {number}" for number in range(20)]
 #: By file name: the saved curves on x and y, and the axes' labels.
@@ -91,7 +91,7 @@ def test_plot_writes_every_curve_in_every_format_at_print_size(cli, saved_demo):
         f"{k}.{f}" for k in kinds for f in ("pdf", "png", "svg")
     ]
     assert Image.open("figures/pr.png").width == int(6.875 * 300)
-    assert all(map(PLOT_FILE.fullmatch, os.listdir("figures")))
+    assert all(map(VIEW_FILE.fullmatch, os.listdir("figures")))
 
 
 def test_charts_pooled_curves_and_widths(cli, saved_demo):
@@ -103,7 +103,7 @@ def test_charts_pooled_curves_and_widths(cli, saved_demo):
     names = ["bars_mae.png", "distribution_mae.png", "e_vs_s.png", "pooled_pr.png"]
     assert sorted(os.listdir("figures")) == names
     assert {Image.open(f"figures/{name}").width for name in names} == {975}
-    assert all(map(PLOT_FILE.fullmatch, names))
+    assert all(map(VIEW_FILE.fullmatch, names))
 
 
 def test_legacy_files_give_the_curves_that_they_hold(cli, saved_demo):

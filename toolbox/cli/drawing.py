@@ -1,14 +1,20 @@
-"""`plot` and `report`."""
+"""`plot`, `gallery` and `report`. Each imports only its own view."""
 
-import logging
 from argparse import Namespace
-from pathlib import Path
+from typing import Any
 
-from toolbox.cli.console import log
-from toolbox.cli.saved import collect_from, save_beside
-from toolbox.errors import InputError
-from toolbox.results.writing import check_writable
-from toolbox.views import tables
+from toolbox.cli import console
+from toolbox.views.text import printable
+
+
+def _choice(options: Namespace) -> dict[str, Any]:
+    """The keywords for the options of `add_saved`."""
+    return {
+        "methods": options.methods,
+        "datasets": options.datasets,
+        "names": dict(options.rename),
+        "mix_protocols": options.mix_protocols,
+    }
 
 
 def run_plot(options: Namespace) -> int:
@@ -28,25 +34,45 @@ def run_plot(options: Namespace) -> int:
         ylim=options.ylim,
         emphasise=options.emphasise,
         colours=dict(options.colour),
-        methods=options.methods,
-        datasets=options.datasets,
-        names=dict(options.rename),
-        mix_protocols=options.mix_protocols,
+        **_choice(options),
     )
+    return 0
+
+
+def run_gallery(options: Namespace) -> int:
+    from toolbox.views.gallery import gallery
+
+    lines = gallery(
+        options.results,
+        options.out,
+        images=options.images,
+        wins=options.wins,
+        losses=options.losses,
+        count=options.count,
+        score=options.score,
+        photos=options.photos,
+        width=options.width,
+        **_choice(options),
+    )
+    console.show("\n".join(map(printable, lines)))
     return 0
 
 
 def run_report(options: Namespace) -> int:
     from toolbox.views.report import report
 
-    runs, out = collect_from(options, per_image=True), Path(options.out)
-    if out.is_dir():
-        out /= "report.html"
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{out} is no name for a report; end --out in .html")
-    check_writable(out.parent)
-    log.setLevel(logging.WARNING)  # Finding the images again would list every pairing.
-    metrics = tables.columns(runs, options.metrics, options.preset)
-    html = report(runs, metrics, options.digits, options.worst, options.seed)
-    save_beside(out.parent, {out.name: html}, options.results)
+    report(
+        options.results,
+        options.out,
+        worst=options.worst,
+        seed=options.seed,
+        metrics=options.metrics,
+        preset=options.preset,
+        digits=options.digits,
+        about=options.about,
+        top=options.top,
+        sort=options.sort,
+        video_means=options.video_means,
+        **_choice(options),
+    )
     return 0

@@ -36,6 +36,10 @@ def _command(name: str) -> Callable[[Namespace], int]:
             from toolbox.cli.drawing import run_plot
 
             return run_plot
+        case "gallery":
+            from toolbox.cli.drawing import run_gallery
+
+            return run_gallery
         case "report":
             from toolbox.cli.drawing import run_report
 

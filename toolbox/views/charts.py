@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from toolbox.results.collection import Collection
-from toolbox.results.native import Run
+from toolbox.results.runs import Run
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import page, traces
 from toolbox.views.tables import heading

@@ -109,8 +109,8 @@ def _draw(
     lines = []
     for method, curve in curves.items():
         spacing = (looks[method].phase * MARKER_SPACING, MARKER_SPACING)
-        style = looks[method].line() | {"label": text.matplotlib(method), "markevery": spacing}
-        lines += axes.plot(curve.x, curve.y, **style)
+        label, style = text.matplotlib(method), looks[method].line()
+        lines += axes.plot(curve.x, curve.y, label=label, markevery=spacing, **style)
     xlim, ylim = view(curves.values(), kind, xlim, ylim)
     axes.set(xlim=xlim, ylim=ylim)
     if hidden := [method for method, curve in curves.items() if not curve.within(xlim, ylim).any()]:

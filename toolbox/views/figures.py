@@ -10,10 +10,10 @@ from matplotlib.figure import Figure
 from toolbox.errors import InputError
 from toolbox.jobs import resources, workers
 from toolbox.named import select_names
-from toolbox.results.collection import Collection, ResultsLike, collect
+from toolbox.results.collection import Collection, Key, ResultsLike, collect
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.results.writing import PathLike
-from toolbox.views import charts, curves, page, saving, tables, traces
+from toolbox.views import charts, curves, lacking, page, saving, tables, traces
 from toolbox.views.styles import styles
 
 log = logging.getLogger("toolbox")
@@ -76,9 +76,9 @@ def plot(
         datasets=datasets,
         names=names,
         mix_protocols=mix_protocols,
-        per_image="distributions" in charts,
     )
     saving.check_figure_folder(Path(out), runs)
+    runs = tables.with_named_scores(runs, metrics)
     files = draw(
         runs,
         curve_names=curves or (() if charts else None),
@@ -90,7 +90,7 @@ def plot(
         xlim=traces.checked_limits(xlim, "--xlim"),
         ylim=traces.checked_limits(ylim, "--ylim"),
     )
-    return saving.save(Path(out), files)
+    return saving.save(Path(out), files, runs.files)
 
 
 def sheet_for(
@@ -160,23 +160,18 @@ class _Gaps:
 
     def __init__(self, runs: Collection) -> None:
         self.runs = runs
-        self.lacking: dict[str, list[str]] = {}
+        self.things: dict[str, list[str]] = {}
 
-    def add(self, what: str, holders: set[tuple[str, str]]) -> None:
+    def add(self, what: str, holders: set[Key]) -> None:
         if not holders:
             raise InputError(
                 f"none of these results holds the {what}; choose another, or run `eval`"
             )
-        names = []
-        for method in self.runs.methods:
-            own = [d for d in self.runs.datasets if (method, d) in self.runs.runs]
-            absent = [dataset for dataset in own if (method, dataset) not in holders]
-            names += [method] if absent == own else [f"{method} on {one}" for one in absent]
-        if names:
-            self.lacking.setdefault(", ".join(names), []).append(what)
+        if names := lacking.named(self.runs, self.runs.runs.keys() - holders):
+            self.things.setdefault(", ".join(names), []).append(what)
 
     def warn(self) -> None:
-        for names, things in self.lacking.items():
+        for names, things in self.things.items():
             log.warning(f"not drawn, since their results hold no {' or '.join(things)}: {names}")
 
 

@@ -75,6 +75,7 @@ _RC: dict[str, Any] = {
     "legend.columnspacing": 1,
     "legend.labelspacing": 0.35,
     "pdf.fonttype": 42,
+    "image.composite_image": False,
     "svg.hashsalt": "sod-toolbox",
     "axes.formatter.useoffset": False,
 }

@@ -89,9 +89,8 @@ def methods_called(runs: Collection, name: str) -> list[str]:
 
 def _places(runs: Collection) -> dict[str, int]:
     """Each shown method's place in the order of all methods. Those without curves come last."""
-    everyone = [run for results in runs.origins.values() for run in results.runs]
-    with_curves = {run.method for run in everyone if run.curves}
-    order = sorted({run.method for run in everyone}, key=lambda m: (m not in with_curves, m))
+    with_curves = {run.method for run in runs.all_runs if run.curves}
+    order = sorted({run.method for run in runs.all_runs}, key=lambda m: (m not in with_curves, m))
     usual = {method: order.index(run.method) for (method, _), run in runs.runs.items()}
     places: dict[str, int] = {}
     spare = count(len(order))

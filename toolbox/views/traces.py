@@ -9,7 +9,7 @@ import numpy as np
 from toolbox.errors import InputError
 from toolbox.named import select_names
 from toolbox.pixels.arrays import Flags, Floats
-from toolbox.results.native import Run
+from toolbox.results.runs import Run
 
 Limits = tuple[float, float]
 EVERYWHERE = -np.inf, np.inf
@@ -106,16 +106,17 @@ def view(
         xs.append(x[good])
         ys.append(y[good])
     if xlim is None:
-        xlim = (0.0, 1.0) if kind.x == "threshold" else _around(np.concatenate(xs))
+        xlim = (0.0, 1.0) if kind.x == "threshold" else around(np.concatenate(xs))
     if ylim is None:
         top = max(y.max() for y in ys)  # A curve may leave through the bottom, never the top.
         ys += [curve.y[curve.within(xlim, (top, np.inf))] for curve in curves]
-        ylim = _around(np.concatenate(ys))
+        ylim = around(np.concatenate(ys))
     return xlim, ylim
 
 
-def _around(values: Floats) -> Limits:
-    low, high = float(values.min()), float(values.max())
+def around(values: Floats | Sequence[float]) -> Limits:
+    """Limits that hold those values, with a little room."""
+    low, high = float(np.min(values)), float(np.max(values))
     room = max(MARGIN * (high - low), LEAST_MARGIN)
     return low - room, high + room
 

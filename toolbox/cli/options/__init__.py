@@ -18,6 +18,7 @@ def parser() -> argparse.ArgumentParser:
         ("eval", "score folders of maps against masks", scoring.add_eval),
         ("table", "print a paper's table from saved results", tables.add_table),
         ("plot", "draw curves and charts from saved results", figures.add_plot),
+        ("gallery", "draw a few images with each method's map", figures.add_gallery),
         ("report", "write one self-contained HTML report", figures.add_report),
         ("export", "write results as CODToolbox's .mat files", checking.add_export),
         (

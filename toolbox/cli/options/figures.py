@@ -1,4 +1,4 @@
-"""The options of `plot` and `report`."""
+"""The options of `plot`, `gallery` and `report`."""
 
 import argparse
 
@@ -8,7 +8,7 @@ from toolbox.cli.options.shared import (
     add_saved,
     assignment,
 )
-from toolbox.cli.options.tables import add_columns
+from toolbox.cli.options.tables import add_content
 
 
 def _limits(text: str) -> tuple[float, float]:
@@ -17,6 +17,10 @@ def _limits(text: str) -> tuple[float, float]:
     except ValueError:
         raise argparse.ArgumentTypeError(f"{text!r} is not two numbers such as 0.6,1") from None
     return low, high
+
+
+def _add_width(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--width", help="column (3.25 in), page (6.875 in), or inches")
 
 
 def add_plot(command: argparse.ArgumentParser) -> None:
@@ -39,7 +43,7 @@ def add_plot(command: argparse.ArgumentParser) -> None:
         metavar="FORMAT",
         help="default: pdf,svg,png",
     )
-    add("--width", help="column (3.25 in), page (6.875 in), or inches")
+    _add_width(command)
     add("--columns", type=int, metavar="N", help="panels in a row; default: all, if they fit")
     for axis in "xy":
         add(
@@ -60,9 +64,23 @@ def add_plot(command: argparse.ArgumentParser) -> None:
     )
 
 
+def add_gallery(command: argparse.ArgumentParser) -> None:
+    add_saved(command)
+    add_out(command, "gallery.pdf", metavar="FILE")
+    choice = command.add_mutually_exclusive_group().add_argument
+    choice("--images", metavar="FILE", help="show the images listed there, one name a line")
+    choice("--wins", metavar="METHOD", help="show where it leads its best rival most")
+    choice("--losses", metavar="METHOD", help="show where it trails its best rival most")
+    add = command.add_argument
+    add("--count", type=int, metavar="N", help="images to show; default: 6, or the whole list")
+    add("--score", metavar="NAME", help="what a method leads or trails in; default: s_measure")
+    add("--photos", metavar="DIR", help="a folder or a pattern; default: beside the masks")
+    _add_width(command)
+
+
 def add_report(command: argparse.ArgumentParser) -> None:
     add_saved(command)
-    add_columns(command)
+    add_content(command)
     add_out(command, "report.html", metavar="FILE")
     add = command.add_argument
     add(

@@ -1,0 +1,163 @@
+"""Is the lead real? For each score in the table: who is ahead, in words."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from toolbox.errors import counted
+from toolbox.results import bootstrap
+from toolbox.results.collection import Collection
+from toolbox.results.runs import Run
+from toolbox.views.tables import Table
+from toolbox.views.tables.model import Column
+
+#: With fewer images or sequences than this, a percentile interval is far too narrow.
+FEWEST_UNITS = 10
+
+
+@dataclass(frozen=True)
+class Finding:
+    """On one score and one data set."""
+
+    title: str
+    headline: str
+    #: A sentence for each rival.
+    rivals: list[str]
+
+
+@dataclass
+class _Contest:
+    """The methods that compete in one column of the table."""
+
+    dataset: str
+    title: str
+    column: Column
+    #: By method, the best number first.
+    runs: dict[str, Run]
+    #: The method that the others are tested against, if any can be tested.
+    leader: str | None = None
+    #: The leader minus each rival.
+    differences: dict[str, bootstrap.Difference] = field(default_factory=dict)
+
+    def obstacle(self, first: str, second: str) -> str | None:
+        return bootstrap.obstacle(self.runs[first], self.runs[second], self.column.score)
+
+    def lead_over(self, rival: str) -> tuple[float, float, float]:
+        """The leader's lead and its interval, on the column's scale. Above 0 is ahead."""
+        scale = (100 if self.column.percent else 1) * (-1 if self.column.lower_is_better else 1)
+        found = self.differences[rival]
+        low, high = sorted([scale * found.low, scale * found.high])
+        return scale * found.difference, low, high
+
+
+def findings(runs: Collection, table: Table, seed: int) -> dict[str, list[Finding]]:
+    """By data set, in the order of the table's columns."""
+    contests = list(_contests(runs, table))
+    for contest in contests:
+        contest.leader = next((m for m in contest.runs if not contest.obstacle(m, m)), None)
+    _test(contests, seed)
+    # A method that lacks its hardest maps has the best number, and yet a rival is ahead of it.
+    overtaken = [one for one in contests if any(one.lead_over(m)[0] < 0 for m in one.differences)]
+    for contest in overtaken:
+        contest.leader = min(contest.differences, key=contest.lead_over)
+    _test(overtaken, seed)
+    found: dict[str, list[Finding]] = {}
+    for contest in contests:
+        found.setdefault(contest.dataset, []).append(_finding(contest))
+    return found
+
+
+def _contests(runs: Collection, table: Table) -> Iterator[_Contest]:
+    """Methods compete within a block of the table, and within a protocol."""
+    for index, (section, column) in enumerate(table.columns):
+        sign = 1 if column.lower_is_better else -1
+        for block in table.blocks:
+            values = {
+                row.method: sign * value
+                for row in block.rows
+                if (value := row.cells[index].value) is not None
+            }
+            ranked = {
+                m: runs.runs[m, section.title] for m in sorted(values, key=values.__getitem__)
+            }
+            signatures = {run.scores.signature for run in ranked.values() if not run.reported}
+            for signature in sorted(signatures) or [""]:
+                parts = [column.heading, block.title, signature if len(signatures) > 1 else ""]
+                rivals = {
+                    method: run
+                    for method, run in ranked.items()
+                    if run.reported or run.scores.signature == signature
+                }
+                yield _Contest(section.title, ", ".join(filter(None, parts)), column, rivals)
+
+
+def _test(contests: Sequence[_Contest], seed: int) -> None:
+    """Compare each leader with its rivals. In one call, the pairs share their resampling."""
+    places, pairs = [], []
+    for contest in contests:
+        contest.differences = {}
+        for rival, run in contest.runs.items():
+            if contest.leader not in (None, rival) and not contest.obstacle(contest.leader, rival):
+                places.append((contest, rival))
+                pairs.append((contest.runs[contest.leader], run, contest.column.score))
+    differences = bootstrap.compare_many(pairs, seed=seed)
+    for (contest, rival), difference in zip(places, differences, strict=True):
+        contest.differences[rival] = difference
+
+
+def _finding(contest: _Contest) -> Finding:
+    if len(contest.runs) < 2:
+        who = f"Only {next(iter(contest.runs))}" if contest.runs else "No method"
+        return Finding(contest.title, f"{who} has this score, so there is nothing to compare.", [])
+    best, leader = next(iter(contest.runs)), contest.leader
+    tested = {rival: _comparison(contest, rival) for rival in contest.differences}
+    untested = {
+        rival: f"{rival} cannot be tested: {contest.obstacle(leader or rival, rival)}."
+        for rival in contest.runs
+        if rival != leader and rival not in tested
+    }
+    headline = []
+    if best in untested or not tested:
+        rival = best if best in untested else next(iter(untested))
+        headline.append(
+            f"{best} has the best number in the table, but its lead cannot be tested: "
+            f"{contest.obstacle(leader or rival, rival)}."
+        )
+        headline += ["Among the others,"] * bool(tested)
+    elif best != leader:
+        headline.append(
+            f"{best} has the best number in the table, but {leader} is ahead of it on the images "
+            "that both have."
+        )
+    if tested:
+        closest = min(tested, key=contest.lead_over)
+        headline.append(tested[closest])
+        unclear = [rival for rival, found in contest.differences.items() if not _is_clear(found)]
+        if unclear and closest not in unclear:
+            headline.append(f"The lead over {', '.join(unclear)} is not clear.")
+        if others := [rival for rival in untested if rival != best]:
+            headline.append(f"{counted(len(others), 'other method')} cannot be tested.")
+    return Finding(contest.title, " ".join(headline), [*tested.values(), *untested.values()])
+
+
+def _is_clear(found: bootstrap.Difference) -> bool:
+    return found.significant and found.units >= FEWEST_UNITS
+
+
+def _comparison(contest: _Contest, rival: str) -> str:
+    found, (lead, low, high) = contest.differences[rival], contest.lead_over(rival)
+    ahead, behind = contest.leader, rival
+    if lead < 0:
+        ahead, behind, lead, low, high = rival, ahead, -lead, -high, -low
+    where = counted(found.images, "shared image")
+    if found.unit != "image":
+        where = f"{counted(found.images, 'shared frame')} in {counted(found.units, found.unit)}"
+    if lead == 0:
+        return f"{ahead} and {behind} are level on {where}."
+    digits = contest.column.digits + 1
+    by = f"{lead:.{digits}f}" if round(lead, digits) else f"{lead:.1g}"
+    claim = f"{ahead} is ahead of {behind} by {by} on {where}."
+    units = counted(found.units, found.unit)
+    if found.units < FEWEST_UNITS:
+        return f"{claim} There is no verdict on only {units}; a test needs {FEWEST_UNITS}."
+    verdict = "The lead is clear" if _is_clear(found) else "That could be chance"
+    return f"{claim} {verdict} ({low:+.{digits}f} to {high:+.{digits}f}, {units} resampled)."
