@@ -1,14 +1,16 @@
 """The images that the benchmarks run on, and the commands that score them."""
 
 import argparse
+import shutil
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import cycle, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 from scenes import write_tree
-from timing import MAIN, peer
+from timing import MAIN, Timing, peer, process
 
 USUAL = [(300, 400), (400, 300), (267, 400), (400, 400)]
 #: Mostly a few megapixels, as in high-resolution sets, and two of 18.
@@ -37,7 +39,7 @@ Rows = Iterator[list[str]]
 
 class Bench:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
-        self.work, self.real = work, options.real
+        self.work, self.real, self.out = work, options.real, work / "out"
         self.peer = cache(partial(peer, options.peer))
 
     def tree(self, name: str, **arguments) -> Path:
@@ -45,21 +47,30 @@ class Bench:
         return root if root.exists() else write_tree(root, **(arguments or TREES[name]))
 
     def as_one_method(self, tree: Path) -> Path:
-        """Each map with a mask file of its own, so that no preparation is shared."""
+        """1,000 maps, each with a mask file of its own, so that no preparation is shared."""
         root = self.work / "one method"
         if root.exists():
             return root
-        for path in tree.resolve().glob("pred/*/*/*"):
+        for number, path in enumerate(
+            islice(cycle(sorted(tree.resolve().glob("pred/*/*/*"))), 1000)
+        ):
             mask = tree.resolve() / "gt" / path.parent.name / path.name
             for folder, target in [("gt/set", mask), ("pred/all/set", path)]:
                 (root / folder).mkdir(parents=True, exist_ok=True)
-                (root / folder / f"{path.parts[-3]}-{path.name}").symlink_to(target)
+                (root / folder / f"{number:04}{target.suffix}").symlink_to(target)
         return root
 
-    def command(self, name: str, root: Path, *options: object) -> list[object]:
-        folders = ["--gt", root / "gt", "--pred", root / "pred"]
-        out = [] if name == "crosscheck" else ["--out", self.work / "out"]
+    def command(self, name: str, root: Path, *options: object, pred: str = "pred") -> list[object]:
+        folders = ["--gt", root / "gt", "--pred", root / pred]
+        out = [] if name == "crosscheck" else ["--out", self.out]
         return [*MAIN, name, *folders, *out, *options]
+
+    def empty_out(self) -> None:
+        shutil.rmtree(self.out, ignore_errors=True)
+
+    def timed(self, name: str, root: Path, *options: object, repeats: int = 3) -> Timing:
+        """Into an empty folder each time, since `eval` would not score an unchanged run again."""
+        return process(self.command(name, root, *options), repeats, self.empty_out)
 
     def samples(self) -> dict[str, Path]:
         """Trees small enough to hold in memory."""

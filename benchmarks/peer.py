@@ -25,14 +25,6 @@ def pairs(root: Path, folder: Path):
 
 
 def meters(name: str) -> list:
-    handlers = {
-        "mean_dice": metrics.DICEHandler,
-        "mean_iou": metrics.IOUHandler,
-        "mean_sensitivity": metrics.RecallHandler,
-        "mean_specificity": metrics.SpecificityHandler,
-    }
-    if name in handlers:
-        return [metrics.FmeasureV2({name: handlers[name](with_dynamic=True, with_adaptive=False)})]
     if name == "hce":
         return [metrics.HumanCorrectionEffortMeasure()]
     usual = ["Smeasure", "MAE", "Emeasure", "Fmeasure", "WeightedFmeasure"]

@@ -12,9 +12,13 @@ from pathlib import Path
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
+import adding
 import cv2
+import legacy
 import numpy as np
+import tables
 from bench import HEADLINE, TREES, USUAL, Bench, Rows, load
+from further_scores import further_scores
 from PIL import Image
 from scenes import write_tree
 from timing import HERE, MAIN, call, print_table, process
@@ -26,12 +30,12 @@ def beside_peer(bench: Bench, roots: Iterator[tuple[str, Path]]) -> None:
     def rows() -> Rows:
         for name, root in roots:
             # A shared machine's speed drifts, so ours is timed on both sides of the long run.
-            before = process(bench.command("eval", root, "--no-plots"))
+            before = bench.timed("eval", root, "--no-plots")
             theirs = process([*bench.peer(), "eval", root], repeats=1)
-            after = process(bench.command("eval", root, "--no-plots"))
+            after = bench.timed("eval", root, "--no-plots")
             ours = after._replace(seconds=(before.seconds + after.seconds) / 2)
             floor = process([sys.executable, HERE / "decode.py", root])
-            runs = toolbox.load_results(bench.work / "out").runs
+            runs = toolbox.load_results(bench.out).runs
             # The protocols differ a little. A larger gap would mean that one side skipped work.
             np.testing.assert_allclose(
                 [run.scores.s_measure for run in runs], json.loads(theirs.output), rtol=0, atol=5e-3
@@ -48,7 +52,7 @@ def headline(bench: Bench) -> None:
     def roots() -> Iterator[tuple[str, Path]]:
         if bench.real:
             yield "SOD, 3 methods, 900 pairs", bench.real / "sod"
-            yield "the same 900 pairs as one method", bench.as_one_method(bench.real / "sod")
+            yield "1,000 of its pairs as one method", bench.as_one_method(bench.real / "sod")
         yield from ((name, bench.tree(name)) for name in HEADLINE)
 
     beside_peer(bench, roots())
@@ -90,7 +94,7 @@ def library(bench: Bench) -> None:
 def further(bench: Bench) -> None:
     cv2.setNumThreads(1)
     samples = {name: root for name, root in bench.samples().items() if "64" not in name}
-    shared = ["mean_dice", "mean_iou", "mean_sensitivity", "mean_specificity", "hce"]
+    shared = ["hce"]
 
     def cell(name: str, root: Path) -> str:
         pairs = load(root)
@@ -107,7 +111,7 @@ def further(bench: Bench) -> None:
         theirs = float(process([*bench.peer(), name, root], repeats=1).output)
         return f"{1e3 * seconds:.2f} ms, {theirs / seconds:.1f}×"
 
-    names = [*shared, "auc", "ap", "bde", "mba", "mean_biou"]
+    names = [*shared, "bde", "mba", "mean_biou"]
     rows = ([f"`{name}`", *(cell(name, root) for root in samples.values())] for name in names)
     print_table(["One score, per pair, one core", *samples], rows)
 
@@ -117,13 +121,35 @@ def protocols(bench: Bench) -> None:
     base: dict[Path, float] = {}
 
     def cell(protocol: str, root: Path) -> str:
-        seconds = process(bench.command("eval", root, "--no-plots", "--protocol", protocol)).seconds
+        seconds = bench.timed("eval", root, "--no-plots", "--protocol", protocol).seconds
         return f"{seconds:.2f} s, {seconds / base.setdefault(root, seconds):.2f} times"
 
     rows = (
         [f"`{one}`", *(cell(one, root) for root in roots.values())] for one in toolbox.PROTOCOLS
     )
     print_table(["`eval`, against `codtoolbox`", *roots], rows)
+
+
+def spawning(bench: Bench) -> None:
+    """As on Windows and macOS, where workers cannot be forked."""
+
+    def seconds(method: str, root: Path) -> float:
+        start = (
+            f"import multiprocessing, sys; multiprocessing.set_start_method({method!r}); "
+            f"sys.path.insert(0, {str(HERE.parent)!r}); from toolbox.cli.main import run; run()"
+        )
+        command = [sys.executable, "-c", start, *bench.command("eval", root, "--no-plots")[2:]]
+        return process(command, 1, bench.empty_out).seconds
+
+    def rows() -> Rows:
+        for name in (HEADLINE[0], "5,000 pairs"):
+            times = [
+                [seconds(one, bench.tree(name)) for one in ("fork", "spawn")] for _ in range(3)
+            ]
+            forked, spawned = np.median(times, axis=0)
+            yield [name, f"{forked:.2f} s", f"{spawned:.2f} s, {spawned / forked:.2f} times"]
+
+    print_table(["`eval --no-plots`", "`fork`", "`spawn`"], rows())
 
 
 def segmentation(bench: Bench) -> None:
@@ -199,7 +225,7 @@ def commands(bench: Bench) -> None:
             "`crosscheck --value`, 300 pairs": [*check, "--value", "max_f=0.8439"],
             "`seg --no-plots`, leaf": bench.command("seg", leaf, "--classes", 3, "--no-plots"),
         }
-    timings = ((name, process(command)) for name, command in timed.items())
+    timings = ((name, process(command, prepare=bench.empty_out)) for name, command in timed.items())
     rows = ([name, f"{one.seconds:.2f} s", f"{one.megabytes:.0f} MB"] for name, one in timings)
     print_table(["Whole process", "Time", "Peak"], rows)
 
@@ -216,7 +242,7 @@ def scale(bench: Bench) -> None:
 
     def rows() -> Rows:
         for name, tree in trees.items():
-            one = process(bench.command("eval", bench.tree(name, **tree), "--no-plots"), repeats=1)
+            one = bench.timed("eval", bench.tree(name, **tree), "--no-plots", repeats=1)
             pixels = np.prod(tree["shapes"], axis=1).sum() * tree.get("methods", 1)
             per_pixel = f"{1e9 * one.seconds / pixels:.1f} ns"
             yield [name, f"{one.seconds:.1f} s", per_pixel, f"{one.megabytes:.0f} MB"]
@@ -224,14 +250,22 @@ def scale(bench: Bench) -> None:
     print_table(["`eval --no-plots`", "Time", "Per pixel", "Peak"], rows())
 
 
-SUITES = [headline, inputs, library, further, protocols, segmentation, commands, scale]
+SUITES = {
+    **{one.__name__: one for one in (headline, inputs, protocols, spawning, library, further)},
+    "further_scores": further_scores,
+    "segmentation": segmentation,
+    "adding": adding.suite,
+    "commands": commands,
+    "tables": tables.suite,
+    "legacy": legacy.suite,
+    "scale": scale,
+}
 
 
 def main() -> None:
-    suites = {suite.__name__: suite for suite in SUITES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "suites", nargs="*", help=f"of {', '.join(suites)}, or all; default: headline"
+        "suites", nargs="*", help=f"of {', '.join(SUITES)}, or all; default: headline"
     )
     parser.add_argument("--real", type=Path, help="the folder that `parity --download` filled")
     parser.add_argument(
@@ -239,12 +273,12 @@ def main() -> None:
     )
     parser.add_argument("--work", type=Path, help="keeps the drawn images between runs")
     options = parser.parse_args()
-    if unknown := set(options.suites) - {*suites, "all"}:
+    if unknown := set(options.suites) - {*SUITES, "all"}:
         parser.error(f"unknown suite: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options, options.work or Path(scratch))
-        for name in suites if "all" in options.suites else options.suites or ["headline"]:
-            suites[name](bench)
+        for name in SUITES if "all" in options.suites else options.suites or ["headline"]:
+            SUITES[name](bench)
 
 
 if __name__ == "__main__":

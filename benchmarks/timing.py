@@ -31,10 +31,13 @@ class Timing(NamedTuple):
     output: str
 
 
-def process(command: Sequence[object], repeats: int = 3) -> Timing:
-    """The median run of a whole process."""
+def process(
+    command: Sequence[object], repeats: int = 3, prepare: Callable[[], object] = lambda: None
+) -> Timing:
+    """The median run of a whole process. `prepare` runs before each, and is not timed."""
     runs = []
     for _ in range(repeats):
+        prepare()
         launch = [sys.executable, "-c", _LAUNCHER, *map(str, command)]
         status, errors, *measured = json.loads(subprocess.check_output(launch))
         if status:
@@ -59,8 +62,8 @@ def peer(environment: Path) -> list[object]:
     python = environment / "bin" / "python"
     if not python.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    if not list(environment.glob("lib/*/site-packages/pysodmetrics-1.6.2*")):
-        subprocess.run([python, "-m", "pip", "install", "-q", "pysodmetrics==1.6.2"], check=True)
+    tools = ["pysodmetrics==1.6.2", "medpy==0.5.2"]
+    subprocess.run([python, "-m", "pip", "install", "-q", *tools], check=True)
     return [python, HERE / "peer.py"]
 
 

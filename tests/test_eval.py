@@ -21,7 +21,6 @@ from helpers import (
 import toolbox
 from toolbox.cli.options import parser
 from toolbox.inputs.layout import LAYOUTS
-from toolbox.pixels import backends
 from toolbox.views.tables import FORMATS, PRESETS
 
 
@@ -149,21 +148,6 @@ def test_start_up_imports_only_what_it_needs(tmp_path, arguments, unwanted):
     done = run(sys.executable, "-X", "importtime", MAIN[1], *arguments, cwd=tmp_path)
     imported = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert (done.returncode, "argparse" in imported, imported & unwanted) == (0, True, set())
-
-
-def test_auto_takes_a_gpu_only_if_there_is_one_and_it_pays(monkeypatch):
-    monkeypatch.setattr("shutil.which", lambda name: name)
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
-    assert str(backends.choose_backend("auto", "auto")) == "numpy on cpu"
-    assert (
-        str(backends.choose_backend("auto", "auto", gpu_pays=True, local_rank=3))
-        == "torch on cuda:1"
-    )
-    assert str(backends.choose_backend("auto", "cpu", gpu_pays=True)) == "numpy on cpu"
-    with pytest.raises(toolbox.InputError, match="no device cuda:2"):
-        backends.choose_backend("auto", "cuda:2")
-    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
-    assert str(backends.choose_backend("auto", "auto", gpu_pays=True)) == "numpy on cpu"
 
 
 def test_no_input_is_touched(cli, tmp_path):

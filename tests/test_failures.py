@@ -30,10 +30,9 @@ IN_THREADS = [
 def long_job(tmp_path_factory):
     """Far more work than any of these tests waits for."""
     root = tmp_path_factory.mktemp("long")
-    noise = save(
-        root / "noise.png", np.random.default_rng(0).integers(0, 256, (1000, 1000), np.uint8)
-    )
+    random = np.random.default_rng(0)
     for side in ("gt", "pred"):
+        noise = save(root / f"{side}.png", random.integers(0, 256, (1000, 1000), np.uint8))
         (root / side).mkdir()
         for number in range(4000):
             (root / side / f"{number}.png").symlink_to(noise)

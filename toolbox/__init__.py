@@ -7,6 +7,7 @@ __version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from toolbox.checks.crosscheck import crosscheck as crosscheck
+    from toolbox.checks.parity import check_parity as check_parity
     from toolbox.errors import InputError as InputError
     from toolbox.errors import WorkerError as WorkerError
     from toolbox.jobs.evaluate import evaluate as evaluate
@@ -40,6 +41,7 @@ _EXPORTS = {
     "results.bootstrap": ["Difference", "compare"],
     "results.native": ["load_results"],
     "results.runs": ["Results", "Run"],
+    "checks.parity": ["check_parity"],
     "results.exporting": ["export"],
     "checks.crosscheck": ["crosscheck"],
     "results.scores": ["Scores"],

@@ -11,7 +11,6 @@ import numpy as np
 
 from toolbox.measures import confusion
 from toolbox.measures.batch import Batch, CountFormula, Counts, Pool
-from toolbox.measures.confusion import f_measure as f_measure
 from toolbox.measures.counting import ADAPTIVE, CURVE, FIXED
 from toolbox.measures.registry import Reads, mean_and_max, register, register_curve
 from toolbox.named import Curves

@@ -24,6 +24,8 @@ class Sums:
     curves: dict[str, Floats]
     counts: Confusion
     counts_for_e: Confusion
+    #: If there is only one image, its curves as they are: a mean of one value is that value.
+    only: dict[str, Floats] | None = None
 
     @classmethod
     def of(cls, rows: Rows, chosen: Integers | slice) -> Sums:
@@ -39,6 +41,9 @@ class Sums:
             {name: _in_two_parts(curve[chosen]) for name, curve in rows.curves.items()},
             batch.counts.confusion.apply(total),
             batch.counts_for_e.confusion.apply(total),
+            {name: one[chosen][0].copy() for name, one in rows.curves.items()}
+            if images == 1
+            else None,
         )
 
     def __add__(self, other: Sums) -> Sums:
@@ -50,7 +55,9 @@ class Sums:
         )
 
     def mean_curves(self) -> dict[str, Floats]:
-        return {name: (parts[0] + parts[1]) / self.images for name, parts in self.curves.items()}
+        return self.only or {
+            name: (parts[0] + parts[1]) / self.images for name, parts in self.curves.items()
+        }
 
 
 def _in_two_parts(values: Floats) -> Floats:

@@ -17,15 +17,10 @@ from toolbox.measures.scaling import thresholds
 from toolbox.named import Curves, Named, counting_order, sequence_of
 from toolbox.notes import Note, Notes
 from toolbox.pixels.arrays import Floats, Integers
-from toolbox.results import rows as _rows
-from toolbox.results.on_pixels import on_pixels as on_pixels
-from toolbox.results.recipe import Recipe as Recipe
+from toolbox.results.recipe import Recipe
+from toolbox.results.rows import Rows
 from toolbox.results.scores import PerImage, Scores
 from toolbox.results.sums import Sums
-
-
-def Rows(*arguments: Any) -> Any:
-    return _rows.Rows.from_kernels(*arguments)
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ class Tally:
     def __len__(self) -> int:
         return self._sums.images if self._sums else 0
 
-    def add(self, rows: _rows.Rows, numbers: Integers, chosen: Integers | None = None) -> None:
+    def add(self, rows: Rows, numbers: Integers, chosen: Integers | None = None) -> None:
         """Count the chosen rows, or all, as the images of those numbers."""
         recipe, statistics = self.recipe, rows.batch.statistics
         some = slice(None) if chosen is None else chosen
