@@ -3,9 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from helpers import DEMO, evaluate
 from scipy import io
 
+from toolbox import InputError
 from toolbox.results import exporting
 from toolbox.results.reading import read_results
 
@@ -37,7 +39,8 @@ def test_an_export_under_another_protocol_does_not_pass_for_codtoolboxs(cli):
     cli("export", "other", "--out", "legacy")
     assert "Protocol: pysodmetrics" in cli("table", "legacy").out
     evaluate(DEMO, metrics="mae").save("few")
-    assert "lacks s_measure" in cli("export", "few", "--out", "legacy").err
+    # The saved statistics give every other score.
+    assert "lacks weighted_f, which" in cli("export", "few", "--out", "legacy").err
 
 
 def test_an_export_of_the_first_release_keeps_its_protocol(tmp_path):
@@ -81,3 +84,9 @@ def test_exports_at_the_same_time_all_land(tmp_path, demo_results):
         list(pool.map(lambda n: exporting.export(only(demo_results, "Soft", n), tmp_path), names))
     lines = (tmp_path / "Blobs_result.txt").read_text().splitlines()
     assert sorted(lines) == sorted(SOFT.replace("Soft", name) for name in names)
+
+
+def test_a_name_too_long_for_a_file_is_refused(tmp_path, demo_results):
+    results = replace(demo_results, runs=[replace(demo_results.runs[0], dataset="x" * 251)])
+    with pytest.raises(InputError, match="cannot write"):
+        exporting.export(results, tmp_path)

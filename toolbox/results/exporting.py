@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import json
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -62,7 +63,7 @@ def export(results: Results | PathLike, out: PathLike) -> list[Path]:
     with locked(folder):
         for dataset in dict.fromkeys(run.dataset for run in runs):
             file = folder / f"{dataset}_result.txt"
-            before = legacy.decoded(file) if file.is_file() else ""
+            before = legacy.decoded(file) if os.path.isfile(file) else ""
             on_dataset = [run for run in runs if run.dataset == dataset]
             if (after := _with_lines(before, on_dataset, protocol)) != before:
                 files[file.name] = after.encode("utf-8", "surrogateescape")

@@ -100,7 +100,8 @@ def read_mat(path: Path) -> Results:
 
 def _scores(variables: Mapping[str, Floats], suffix: str) -> dict[str, Floats]:
     """The data set's scores, or with the suffix `_image` those of each image."""
-    names, found = scores_by_spelling(), {}
+    names = scores_by_spelling()
+    found: dict[str, Floats] = {}
     for variable, array in variables.items():
         name = names.get(plain_heading(variable.removesuffix(suffix)))
         # Some copies also save each image's values under a score's name, or a counter as `s`.

@@ -44,7 +44,9 @@ def combine(mats: Mapping[Path, Results], texts: Mapping[Path, list[Results]]) -
     saved = [_defined(results, file) for file, results in mats.items()]
     positions: dict[tuple[Path, str, str], list[int]] = {}
     for position, one in enumerate(saved):
-        positions.setdefault(_owner(one, one.files[0].absolute().parents[1]), []).append(position)
+        positions.setdefault(_owner(one, one.files[0].absolute().parent.parent), []).append(
+            position
+        )
     for file, lines in texts.items():
         alone = []
         for line in (_defined(results, file) for results in lines):
