@@ -1,7 +1,12 @@
-"""Results with chosen scores, for the tests of tables."""
+"""For the tests of tables: results with chosen scores, and readers of each format."""
 
 import csv
 import io
+import re
+import shutil
+
+import pytest
+from helpers import run
 
 import toolbox
 from toolbox.named import Curves
@@ -50,3 +55,19 @@ def body(markdown):
 def by_method(text):
     """A CSV table's rows."""
     return {row["method"]: row for row in csv.DictReader(io.StringIO(text))}
+
+
+def compiled(folder, source, engine="pdflatex"):
+    """The log and the text of a LaTeX document. Skips if the installation lacks a part of it."""
+    for program in (engine, "kpsewhich", "pdftotext"):
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
+    preamble = source.partition(r"\begin{document}")[0]
+    for package in ",".join(re.findall(r"usepackage(?:\[.*?\])?\{(.*?)\}", preamble)).split(","):
+        if not run("kpsewhich", f"{package}.sty").stdout:
+            pytest.skip(f"the LaTeX package {package} is not installed")
+    write(folder / "paper.tex", source)
+    done = run(engine, "-halt-on-error", "-interaction=batchmode", "paper.tex", cwd=folder)
+    log = (folder / "paper.log").read_text(errors="replace")
+    assert done.returncode == 0, log
+    return log, run("pdftotext", "-layout", folder / "paper.pdf", "-").stdout

@@ -3,16 +3,15 @@
 import csv
 import io
 import re
-import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
 import pytest
-from helpers import AWKWARD_NAMES, folders, run, write_methods
+from helpers import AWKWARD_NAMES, folders, write_methods
 from markdown_it import MarkdownIt
-from table_cases import SMALL, results_of, write
+from table_cases import SMALL, compiled, results_of, write
 
 import toolbox
 
@@ -87,23 +86,13 @@ def test_xlsx_has_full_numbers_with_formats_and_marks_and_names_as_text(tmp_path
 
 
 def compile_latex(folder, document, packages, engine="pdflatex", preamble=""):
-    """The log and the text of a two-column paper. Skips if the installation lacks a part."""
-    for program in (engine, "kpsewhich", "pdftotext"):
-        if not shutil.which(program):
-            pytest.skip(f"{program} is not installed")
-    for package in packages:
-        if not run("kpsewhich", f"{package}.sty").stdout:
-            pytest.skip(f"the LaTeX package {package} is not installed")
-    write(
-        folder / "paper.tex",
+    """The log and the text of a paper with two columns."""
+    source = [
         rf"\documentclass[twocolumn]{{article}}{preamble}\usepackage{{{','.join(packages)}}}",
         r"\setlength{\textwidth}{6.875in}\setlength{\oddsidemargin}{0pt}\pagestyle{empty}",
         rf"\begin{{document}}{document}\end{{document}}",
-    )
-    done = run(engine, "-halt-on-error", "-interaction=batchmode", "paper.tex", cwd=folder)
-    log = (folder / "paper.log").read_text(errors="replace")
-    assert done.returncode == 0, log
-    return log, run("pdftotext", "-layout", folder / "paper.pdf", "-").stdout
+    ]
+    return compiled(folder, "\n".join(source), engine)
 
 
 def needed_packages(table):

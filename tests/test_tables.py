@@ -243,7 +243,7 @@ def test_reported_rows_are_marked_ranked_and_never_padded(tmp_path):
     paper = write(
         tmp_path / "paper.csv",
         "Method;Dataset;MAX_F;MAE",
-        "R;x;,95;",
+        "R;x-;,95;",
         "R;Y;0,6;0,1005",
         "b;X;0,7;",
     )

@@ -1,12 +1,13 @@
 """What runs are called in a table or figure, and which of them the user chose."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from toolbox.errors import InputError, listing
 from toolbox.named import select_names
 from toolbox.patterns import Pattern
 from toolbox.results.runs import Run
+from toolbox.results.typed_csv import plain_heading
 
 
 @dataclass(frozen=True)
@@ -50,28 +51,22 @@ def name_runs(
 
 
 def spelled_alike(runs: Sequence[Run]) -> list[Run]:
-    """Reported rows are typed, so their "camo" is the data set that the folders call CAMO."""
-    scored_first = sorted(runs, key=lambda run: run.reported)
-    methods = _spellings([run.method for run in scored_first])
-    datasets = _spellings([run.dataset for run in scored_first])
-    exact = {name for run in runs if not run.reported for name in (run.method, run.dataset)}
-
-    def respelled(name: str, usual: Mapping[str, str]) -> str:
-        return name if name in exact else usual[name.casefold()]
-
+    """Reported rows are typed, so their "duts te" is the data set that the folders call DUTS-TE."""
+    scored = [run for run in runs if not run.reported]
+    method = _speller([run.method for run in scored], str.casefold)
+    dataset = _speller([run.dataset for run in scored], plain_heading)
     return [
-        replace(
-            run, method=respelled(run.method, methods), dataset=respelled(run.dataset, datasets)
-        )
+        replace(run, method=method(run.method), dataset=dataset(run.dataset))
         if run.reported
         else run
         for run in runs
     ]
 
 
-def _spellings(names: Sequence[str]) -> dict[str, str]:
-    """The first spelling of each name."""
-    return {name.casefold(): name for name in reversed(names)}
+def _speller(known: Sequence[str], simplified: Callable[[str], str]) -> Callable[[str], str]:
+    """Spells a name like the known one that it resembles, or else as it was first typed."""
+    usual = {simplified(name): name for name in reversed(known)}
+    return lambda name: name if name in known else usual.setdefault(simplified(name), name)
 
 
 def _recut(old: str, new: str, known: Sequence[str]) -> tuple[str, str]:
