@@ -150,11 +150,11 @@ def test_plain_pngs_are_what_pillow_reads(tmp_path, width, mode):
     assert np.array_equal(decoding.read_map("gone.png", path.read_bytes()), image.convert("L"))
 
 
-@pytest.mark.parametrize("mode", ["P", "RGB"])
-def test_a_map_of_black_and_one_colour_is_binary(tmp_path, mode):
+@pytest.mark.parametrize(("mode", "label"), [("P", 1), ("P", 2), ("RGB", 1)])
+def test_a_map_of_black_and_one_colour_is_binary(tmp_path, mode, label):
     levels, mask = PAIRS["0001"]
-    labels = Image.fromarray((levels > 99).astype(np.uint8))
-    labels.putpalette([0, 0, 0, 0, 128, 0, 128, 0, 0])
+    labels = Image.fromarray((levels > 99) * np.uint8(label))
+    labels.putpalette([0, 0, 0, 0, 128, 0, 128, 128, 128])
     write_pairs(tmp_path, {"a": (labels.convert(mode), mask)})
     found = evaluate(tmp_path, normalize=False).run().scores
     assert_same(found, toolbox.score(levels > 99, mask, normalize=False))

@@ -46,6 +46,7 @@ def assert_runs(results, expected):
         ("GT/{n}_mask.png", "Res/{m}_{n}.PNG", "GT", "Res/{method}_{name}"),
         ("x/{n}_GT.png", "x/{n}_{m}.png", "x/{name}_GT.png", "x/{name}_{method}.png"),
         ("x/{n}_GT.png", "x/{n}_Net.png", "x/{name}_GT.png", "x"),
+        ("x/{n}.png", "x/{n}-{m}.png", "x", "x/{name}-{method}.png"),
         ("x/{n}/GT.png", "x/{n}/{m}.png", "x/{name}/GT.png", "x/{name}/{method}.png"),
         ("x/{n}/mask/1.png", "y/{n}.png", "x/{name}/mask", "y"),
         ("g/{d}/{n}.png", "p/{m}/{m}_{d}/{n}.png", "g", "p/{method}/{method}_{dataset}"),
@@ -72,6 +73,7 @@ def test_patterns(tmp_path, gt_files, pred_files, gt, pred):
         ("GT/{n}.png", "Res/{m}/sal_{n}.png", "--gt GT --pred Res"),
         ("GT/gt_{n}.png", "Res/{n}.png", "--gt GT --pred Res"),
         ("x/{n}_GT.png", "x/{n}_{m}.png", "--gt x --pred x"),
+        ("x/{n}.png", "x/{n}-{m}.png", "--gt x --pred x"),
         ("x/{n}_GT.png", "x/{n}_Net.png", "--gt x --pred 'x/{name}_Net.png'"),
         ("g/{d}/{n}.png", "p/{m}/{m}_{d}/{n}.png", "--gt g --pred p"),
         ("g/{d}/{n}.png", "p/{m}/best/{d}/test/{n}.png", "--gt g --pred p"),
@@ -184,7 +186,7 @@ def test_a_copy_of_the_masks_is_a_perfect_method(tmp_path):
     assert evaluate(tmp_path).run().scores.mae == 0
 
 
-def test_attribute_folders_are_data_sets_and_not_sequences(tmp_path):
+def test_attribute_folders_are_data_sets_and_not_sequences(tmp_path, caplog):
     pairs = demo_pairs(count=3)
     parts = {"SOC-AC": ["0001", "0002"], "BO": ["0001", "0003"]}
     for part, names in parts.items():
@@ -193,6 +195,7 @@ def test_attribute_folders_are_data_sets_and_not_sequences(tmp_path):
     found = {run.dataset: run.scores.per_image.names for run in evaluate(tmp_path).runs}
     assert found == {"SOC-BO": parts["BO"], "SOC-AC": parts["SOC-AC"]}
     assert evaluate(tmp_path, video=True).run().images == 4
+    assert "0001 has the same mask in BO and SOC-AC" in caplog.text
 
 
 def test_sequences_may_share_a_blank_frame(tmp_path):

@@ -112,6 +112,9 @@ def _map(raster: Raster) -> DecodedMap:
         colours = [_eight_bits(channel) for channel in channels]
         if _colourfulness(colours).max() > TINT:
             return DecodedMap(_binary_from_colours(colours), MapFacts(0))
+    elif raster.palette is not None and len(channels) == 3 and _is_two_tone(stored):
+        # In a palette of class colours, grey is one more colour.
+        return DecodedMap(_binary_from_colours(channels), MapFacts(0))
     levels = _checked(*map_levels(stored[None]))
     has_own_scale = raster.one_bit or stored.dtype.kind in "bf"
     facts = MapFacts(0 if has_own_scale else int(levels.max()), levels.itemsize == 2)
@@ -226,6 +229,11 @@ def _alpha_follows_colour(raster: Raster) -> bool:
 
 def _all_equal(channels: list[NDArray[Any]]) -> bool:
     return all(np.array_equal(channels[0], other) for other in channels[1:])
+
+
+def _is_two_tone(levels: Levels) -> bool:
+    """Whether the image has one level at most besides black."""
+    return not np.any((levels > 0) & (levels < levels.max()))
 
 
 def _colourfulness(channels: list[Levels]) -> Levels:

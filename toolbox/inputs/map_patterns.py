@@ -1,7 +1,7 @@
 """Find the maps that a pattern in `--pred` describes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,41 @@ from toolbox.inputs.datasets import Masks
 from toolbox.inputs.folders import Folder, Images, key, shared_suffixes
 from toolbox.inputs.layout import LAYOUTS
 from toolbox.inputs.map_folders import FolderSearch, Maps, NoMapsError, named_after
-from toolbox.inputs.searching import Fields, FileMatch, PathPattern
+from toolbox.inputs.searching import Fields, FileMatch, PathPattern, is_pattern
+
+
+def without_maps(masks: Masks, preds: Iterable[str]) -> Masks:
+    """The masks, less the maps that lie among them.
+
+    No pattern for masks can take `1.png` and leave `1_Net.png`. So a file is a map if a pattern
+    for maps reads another mask's name in it.
+    """
+    for pattern in map(PathPattern, filter(is_pattern, preds)):
+        if "name" in pattern.fields and masks.lie_in(pattern.root):
+            ways = {
+                (match.folder.real_path, match.file): match.ways
+                for match in pattern.files(only=masks.among)
+            }
+            datasets = [
+                replace(one, sequences={s: _only_masks(m, ways) for s, m in one.sequences.items()})
+                for one in masks.datasets
+            ]
+            masks = replace(masks, datasets=datasets)
+    return masks
+
+
+def _only_masks(images: Images, ways: dict[tuple[Path, str], list[Fields]]) -> Images:
+    names = set(map(key, images.names))
+    files = [(folder, file) for folder, some in images.parts.items() for file in some]
+    kept = [
+        (folder, file, name)
+        for (folder, file), name in zip(files, images.names, strict=True)
+        if not any(
+            len(way.name) < len(name) and key(way.name) in names
+            for way in ways.get((folder.real_path, file), [])
+        )
+    ]
+    return images if len(kept) == len(files) else Images.named(kept)
 
 
 class PatternSearch(FolderSearch):

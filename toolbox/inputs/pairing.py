@@ -15,6 +15,7 @@ from toolbox.inputs.formats import format_by_name
 from toolbox.inputs.layout import Location, PathLike
 from toolbox.inputs.lists import ImageIndex
 from toolbox.inputs.map_folders import NoMapsError
+from toolbox.inputs.map_patterns import without_maps
 from toolbox.inputs.matching import Suffixes, match_names
 from toolbox.inputs.methods import Methods, find_maps
 from toolbox.inputs.plan import Group, PlannedRun
@@ -60,7 +61,7 @@ def pair_up(
     def advice(clue: Clue) -> str:
         return suggest(location, clue, lambda other: _try(other, protocol, datasets, images))
 
-    masks = find_masks(location, datasets)
+    masks = without_maps(find_masks(location, datasets), location.preds)
     try:
         found = find_maps(location, masks, methods)
     except NoMapsError as error:
@@ -88,7 +89,7 @@ def _try(
 ) -> Trial | None:
     """What another location would pair, without a word. None if it would be refused anyway."""
     try:
-        masks = find_masks(location, datasets)
+        masks = without_maps(find_masks(location, datasets), location.preds)
         pairing = _Pairing(location, protocol, masks, find_maps(location, masks, None), images)
     except InputError:
         return None
@@ -110,8 +111,7 @@ class _Pairing:
         found: Methods,
         images: PathLike | Iterable[str] | None,
     ) -> None:
-        if not location.video and not any(protocol.skipped_frames):
-            split_attribute_folders(masks, found)
+        split_attribute_folders(masks, found, location.video or any(protocol.skipped_frames))
         self.plan, self.protocol, self.masks = Plan(location), protocol, masks
         self.runs = [PairedRun(maps) for maps in found.runs]
         self.leftovers = Leftovers(self.runs)

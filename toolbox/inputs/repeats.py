@@ -8,8 +8,9 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import combinations
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,18 +23,41 @@ from toolbox.inputs.matching import match_names
 from toolbox.inputs.methods import Methods
 from toolbox.inputs.rasters import read_bytes
 
+#: The maps of this many repeated masks are compared, at most.
+MOST_COMPARED = 8
 
-def split_attribute_folders(masks: Masks, methods: Methods) -> None:
-    """Replace each data set whose folders repeat a pair by one data set per folder."""
+
+class _Repeat(NamedTuple):
+    """An image's name, and two folders that have the same mask under it."""
+
+    name: str
+    first: str
+    second: str
+
+
+def split_attribute_folders(masks: Masks, methods: Methods, said_video: bool) -> None:
+    """Replace each data set whose folders repeat a pair by one data set per folder.
+
+    If the user said that it is a video, or only the masks are repeated, there is just a warning.
+    """
     parts: dict[str, dict[str, Dataset]] = {}
     for dataset in masks.datasets:
         runs = [maps for maps in methods.runs if maps.dataset is dataset]
-        if runs and (repeat := next(_repeated_pairs(dataset, runs), None)):
+        repeats = list(islice(_repeated_masks(dataset), MOST_COMPARED)) if runs else []
+        pair = next((one for one in repeats if any(_same_map(one, maps) for maps in runs)), None)
+        if pair and not said_video:
             masks.warnings.append(
-                f"{repeat}, so each folder of {dataset.path} is scored as a data set of its own. "
-                "If they are the sequences of a video, pass --video"
+                f"{pair.name} is the same pair in {pair.first} and {pair.second}, so each folder "
+                f"of {dataset.path} is scored as a data set of its own. If they are the sequences "
+                "of a video, pass --video"
             )
             parts[dataset.name] = {key(one): _part(dataset, one) for one in dataset.sequences}
+        elif repeats:
+            name, first, second = repeats[0]
+            masks.warnings.append(
+                f"{name} has the same mask in {first} and {second}, and counts once for each. If "
+                f"those are not sequences of a video, pass --gt {dataset.path} without --video"
+            )
     masks.datasets = [
         part
         for whole in masks.datasets
@@ -55,19 +79,10 @@ def _split_run(maps: Maps, parts: dict[str, dict[str, Dataset]]) -> Iterator[Map
             yield replace(maps, dataset=part, folder=images.folder, sequences={"": images})
 
 
-def _repeated_pairs(dataset: Dataset, methods: list[Maps]) -> Iterator[str]:
-    """A clause for each image that two folders hold with one name, one mask and one map."""
-    for name, first, second in _repeated_masks(dataset) if dataset.is_video else []:
-        for maps in methods:
-            one, other = (_map_of(name, dataset, maps, folder) for folder in (first, second))
-            if one and other and _same_image(one, other):
-                yield f"{name} is the same pair in {first} and {second}"
-
-
-def _repeated_masks(dataset: Dataset) -> Iterator[tuple[str, str, str]]:
-    """Each name with two folders that have the same mask for it. Blank masks prove nothing."""
+def _repeated_masks(dataset: Dataset) -> Iterator[_Repeat]:
+    """The masks that are the same in two folders. Blank ones prove nothing, and are left out."""
     alike: dict[tuple[str, int], list[tuple[str, Path]]] = {}
-    for folder, images in dataset.sequences.items():
+    for folder, images in dataset.sequences.items() if dataset.is_video else []:
         for name, file in zip(images.names, images.files, strict=True):
             with suppress(OSError):  # Scoring reports it.
                 size = os.path.getsize(images.folder / file)
@@ -83,21 +98,16 @@ def _repeated_masks(dataset: Dataset) -> Iterator[tuple[str, str, str]]:
                     levels = read_mask(str(places[0][1]), content)
                     blank[content] = levels.min() == levels.max()
                 if not blank.get(content, True):
-                    yield from ((name, *two) for two in combinations(same, 2))
+                    yield from (_Repeat(name, same[0], other) for other in same[1:])
 
 
-def _map_of(name: str, dataset: Dataset, maps: Maps, folder: str) -> Path | None:
-    images = maps.sequences.get(key(folder))
-    if images is None:
-        return None
-    masks = {key(one): one for one in dataset.sequences[folder].names}
-    files = dict(zip(map(key, images.names), images.files, strict=True))
-    file = match_names(masks, files)[0].get(name)
-    return images.folder / file if file else None
-
-
-def _same_image(one: Path, other: Path) -> bool:
-    try:
-        return bool(np.array_equal(read_map(str(one)), read_map(str(other))))
-    except InputError:  # Scoring reports it.
-        return False
+def _same_map(repeat: _Repeat, maps: Maps) -> bool:
+    images = []
+    for folder in (repeat.first, repeat.second):
+        if (own := maps.sequences.get(key(folder))) is None:
+            return False
+        masks = {key(name): name for name in maps.dataset.sequences[folder].names}
+        files = dict(zip(map(key, own.names), own.files, strict=True))
+        with suppress(KeyError, InputError):  # Pairing and scoring report those.
+            images.append(read_map(str(own.folder / match_names(masks, files)[0][repeat.name])))
+    return len(images) == 2 and np.array_equal(*images)

@@ -1,7 +1,7 @@
 """Find the folders and files that a pattern in `--gt`, `--pred` or `--photos` describes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -82,14 +82,17 @@ class PathPattern:
         """Whether it stands for whole folders. With `{name}`, single files are meant."""
         return "name" not in self.fields and any(one.has_images(3) for one, _ in self.folders)
 
-    def files(self) -> Iterator[FileMatch]:
-        """Every image in the folders that the pattern leads to, whether it matches or not."""
+    def files(self, only: Callable[[Folder], object] = bool) -> Iterator[FileMatch]:
+        """Every image in the folders that the pattern leads to, whether it matches or not.
+
+        `only` can rule out some of those folders.
+        """
         places, last = self._descend(self.parts[:-1]), self.parts[-1].removesuffix(".*")
         if self.ends_at_folders or (self.folders and not any(one.images for one, _ in places)):
             places, last = self._descend(self.parts), "*"
         pattern, has_extension = Pattern(last, FIELDS), _has_extension(last)
         for folder, folder_ways in places:
-            for file in folder.images:
+            for file in folder.images if only(folder) else []:
                 text = readable(file if has_extension else stem(file))
                 ways = [way for known in folder_ways for way in pattern.ways(text, known)]
                 if "name" not in self.fields:
