@@ -101,6 +101,16 @@ def test_photographs_among_the_masks(cli, tmp_path, mask, photo):
     assert_runs(toolbox.load_results("results"), expected)
 
 
+def test_a_pattern_is_found_though_end_frames_lack_maps_and_methods_have_digits(cli, tmp_path):
+    for number, (levels, mask) in enumerate(demo_pairs(count=4).values(), 1):
+        save(tmp_path / f"gt/V/fox/{number}.png", mask)
+        for method in ("U2Net", "R3Net") if number in (2, 3) else ():
+            save(tmp_path / f"pred/fox/{method}_{number}.png", levels)
+    advice = shlex.split(cli("eval", *folders(tmp_path)).err.splitlines()[-1])
+    assert cli("eval", *advice, "--skip-ends", "--no-plots").status == 0
+    assert [run.method for run in toolbox.load_results("results").runs] == ["R3Net", "U2Net"]
+
+
 def test_names_that_no_pattern_pairs_are_shown_side_by_side(cli, tmp_path):
     for number, (levels, mask) in enumerate(demo_pairs(count=3).values(), 1):
         save(tmp_path / f"gt/yard-000{number}.png", mask)
@@ -130,6 +140,13 @@ def test_a_map_that_fits_two_data_sets_is_refused(tmp_path):
     lay_out(tmp_path, "gt/{d}/{n}.png", "pred/{n}.png")
     with pytest.raises(toolbox.InputError, match=r"B or of Set_A; add \{dataset\}"):
         toolbox.evaluate(gt=tmp_path / "gt", pred=tmp_path / "pred/{name}.png")
+
+
+def test_two_patterns_in_one_folder_are_two_sources(tmp_path):
+    lay_out(tmp_path, "gt/{n}.png", "pred/{n}/{m}/map.png")
+    preds = [tmp_path / f"pred/{{name}}/{method}/map.png" for method in METHODS.values()]
+    with pytest.raises(toolbox.InputError, match="both give the method name pred"):
+        toolbox.evaluate(gt=tmp_path / "gt", pred=preds)
 
 
 def test_a_pattern_reports_what_it_leaves(tmp_path, caplog):

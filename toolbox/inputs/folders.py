@@ -24,7 +24,7 @@ _SUFFIX_START = re.compile(r"(?=[-_. ].*[^\W\d_])|(?<=\d)(?=[^\W\d_])")
 
 def key(name: str) -> str:
     """Names match whatever their letter case, and however their accents are encoded."""
-    return unicodedata.normalize("NFC", name).casefold()
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
 
 
 def stem(name: str) -> str:

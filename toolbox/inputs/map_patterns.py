@@ -17,7 +17,7 @@ def without_maps(masks: Masks, preds: Iterable[str]) -> Masks:
     """The masks, less the maps that lie among them.
 
     No pattern for masks can take `1.png` and leave `1_Net.png`. So a file is a map if a pattern
-    for maps reads another mask's name in it.
+    for maps reads another mask's name in it, and not its own.
     """
     for pattern in map(PathPattern, filter(is_pattern, preds)):
         if "name" in pattern.fields and masks.lie_in(pattern.root):
@@ -36,15 +36,12 @@ def without_maps(masks: Masks, preds: Iterable[str]) -> Masks:
 def _only_masks(images: Images, ways: dict[tuple[Path, str], list[Fields]]) -> Images:
     names = set(map(key, images.names))
     files = [(folder, file) for folder, some in images.parts.items() for file in some]
-    kept = [
-        (folder, file, name)
-        for (folder, file), name in zip(files, images.names, strict=True)
-        if not any(
-            len(way.name) < len(name) and key(way.name) in names
-            for way in ways.get((folder.real_path, file), [])
-        )
-    ]
-    return images if len(kept) == len(files) else Images.named(kept)
+    kept = []
+    for (folder, file), name in zip(files, images.names, strict=True):
+        read = {key(way.name) for way in ways.get((folder.real_path, file), [])}
+        if key(name) in read or read.isdisjoint(names):
+            kept.append((folder, file, name))
+    return images if len(kept) in (0, len(files)) else Images.named(kept)
 
 
 class PatternSearch(FolderSearch):
@@ -89,7 +86,7 @@ class PatternSearch(FolderSearch):
         for (method, name), sequences in self._sorted_into_runs(pattern).items():
             folder = Path(os.path.commonpath([maps.folder for maps in sequences.values()]))
             default_name, home = named_after(pattern.root, datasets[name])
-            selection = "" if pattern.ends_at_folders else pattern.parts[-1]
+            selection = "/".join(pattern.parts[len(folder.relative_to(pattern.root.path).parts) :])
             runs.append(
                 Maps(
                     method or default_name,

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -91,13 +91,24 @@ class PathPattern:
         if self.ends_at_folders or (self.folders and not any(one.images for one, _ in places)):
             places, last = self._descend(self.parts), "*"
         pattern, has_extension = Pattern(last, FIELDS), _has_extension(last)
+
+        # Many folders repeat the same file names, and matching is the slow part.
+        @lru_cache(2**16)
+        def captures(file: str, known: tuple[tuple[str, str], ...]) -> list[dict[str, str]]:
+            name = {} if "name" in self.fields else {"name": readable(stem(file))}
+            text = readable(file if has_extension else stem(file))
+            return [way | name for way in pattern.ways(text, dict(known))]
+
         for folder, folder_ways in places:
+            starts = [
+                (way, tuple(item for item in way.items() if item[0] in pattern.fields))
+                for way in folder_ways
+            ]
             for file in folder.images if only(folder) else []:
-                text = readable(file if has_extension else stem(file))
-                ways = [way for known in folder_ways for way in pattern.ways(text, known)]
-                if "name" not in self.fields:
-                    ways = [{**way, "name": readable(stem(file))} for way in ways]
-                yield FileMatch(folder, file, [Fields(**way) for way in ways])
+                ways = [
+                    Fields(**way | more) for way, known in starts for more in captures(file, known)
+                ]
+                yield FileMatch(folder, file, ways)
 
     def _descend(self, parts: tuple[str, ...]) -> list[tuple[Folder, list[dict[str, str]]]]:
         """The folders that these first parts match."""

@@ -7,7 +7,7 @@ all the files, so that only one that works is ever printed.
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -91,12 +91,13 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
         clue: The files to learn from.
         attempt: Pairs the files of another location.
     """
+    candidates = _candidates(location.gt, clue)
+    if clue.additional:
+        candidates = (one for one in candidates if one[0] == location.gt)
     working = {}
-    for gt, pred in islice(_candidates(location.gt, clue), MOST_TRIALS):
-        if (gt, pred) in working or (clue.additional and gt != location.gt):
-            continue
+    for gt, pred in dict.fromkeys(islice(candidates, MOST_TRIALS)):
         trial = attempt(Location(gt, pred, None, location.mask_folder, location.video))
-        if trial and trial.missing <= (0 if clue.partly_paired else trial.pairs // 2):
+        if trial and trial.missing <= (0 if clue.partly_paired else trial.pairs):
             working[gt, pred] = trial
     if not working:
         return ""
@@ -104,42 +105,65 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
     outcome = f"{counted(trial.pairs, 'map')} of {', '.join(trial.methods)}"
     if clue.additional:
         return f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
-    return f"\nThese options pair {outcome}:\n  --gt {_quoted(gt)} --pred {_quoted(pred)}"
+    options = f"--gt {_quoted(gt)} --pred {_quoted(pred)}" + " --video" * location.video
+    if location.mask_folder:
+        options += f" --mask-folder {_quoted(location.mask_folder)}"
+    lacking = f", and leave {trial.missing:,} missing" if trial.missing else ""
+    return f"\nThese options pair {outcome}{lacking}:\n  {options}"
 
 
 def _candidates(gt: str, clue: Clue) -> Iterator[tuple[str, str]]:
     """Values for `--gt` and `--pred`, the plainest first."""
-    masks = clue.dataset.sequences[clue.sequence]
-    mask = min(clue.masks, key=lambda file: (not MASK_WORD.search(stem(file)), is_jpeg(file)))
+    masks, mask = clue.dataset.sequences[clue.sequence], _likeliest_mask(clue.masks)
     mask_path = os.path.join(masks.folder, mask)
     own_name = masks.names[masks.files.index(mask)]
     fields = {"sequence": clue.sequence, "dataset": clue.dataset.name}
-    mask_folder = os.path.realpath(masks.folder)
-    stems = [(path, key(stem(os.path.basename(path)))) for path in clue.maps]
+    maps = {path: key(stem(os.path.basename(path))) for path in clue.maps}
     for name in [own_name] if is_pattern(gt) else _parts_of(own_name):
-        lower, whole_name, new_gt = key(name), _whole(key(name)), gt
-        maps = [
-            path
-            for path, own in stems
-            if lower in own
-            and whole_name.search(own)
-            and os.path.abspath(path) != os.path.abspath(mask_path)
-        ]
-        if not maps:
+        if not (map_path := _likeliest_map(maps, key(name), mask_path, fields.values())):
             continue
+        new_gt = gt
         if not is_pattern(gt):
             parts = _generalised(gt, mask_path, name, fields)
             if (left_out := _left_out(parts[-1], masks.files)) is None:
                 continue
             if name != own_name or left_out:
                 new_gt = _joined(gt, parts)
-        mentions = [_whole(value) for value in fields.values() if value]
-        path = min(maps, key=lambda p: (-sum(bool(m.search(p)) for m in mentions), is_jpeg(p)))
-        beside_masks = os.path.realpath(os.path.dirname(path)) == mask_folder
+        beside_masks = os.path.samefile(os.path.dirname(map_path) or ".", masks.folder)
         if new_gt != gt and not beside_masks:
             yield new_gt, clue.pred
-        for parts in _with_methods(_generalised(clue.pred, path, name, fields), beside_masks):
+        for parts in _with_methods(_generalised(clue.pred, map_path, name, fields), beside_masks):
             yield from ((new_gt, _joined(clue.pred, one)) for one in _endings(parts))
+
+
+def _likeliest_mask(files: list[str]) -> str:
+    """Not the first of its kind, since a sequence's first frame often has no map."""
+
+    def rank(file: str) -> tuple[object, ...]:
+        return not MASK_WORD.search(stem(file)), *_plainness(file)
+
+    best = min(map(rank, files))
+    equals = [file for file in files if rank(file) == best]
+    return equals[len(equals) // 2]
+
+
+def _likeliest_map(maps: dict[str, str], name: str, mask: str, folders: Iterable[str]) -> str:
+    """Of the maps, which come with their stems' keys, the best with that name in it, if any."""
+    whole, apart = _whole(name), _apart(name)
+    mentions = [_whole(folder) for folder in folders if folder]
+
+    def rank(path: str) -> tuple[object, ...]:
+        unmentioned = sum(not mention.search(path) for mention in mentions)
+        return not apart.search(maps[path]), unmentioned, *_plainness(path)
+
+    fitting = (path for path, own in maps.items() if name in own and whole.search(own))
+    others = (path for path in fitting if os.path.abspath(path) != os.path.abspath(mask))
+    return min(others, key=rank, default="")
+
+
+def _plainness(path: str) -> tuple[bool, int]:
+    """A sort key that puts last what may be a photograph, or another output with a suffix."""
+    return is_jpeg(path), len(os.path.basename(path))
 
 
 def _parts_of(name: str) -> list[str]:
@@ -155,9 +179,15 @@ def _whole(text: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!{before}){re.escape(text)}(?!{after})", re.IGNORECASE)
 
 
+def _apart(text: str) -> re.Pattern[str]:
+    """Finds the text where no letter or digit touches it: the 2 of `Net_2`, but not of `U2Net`."""
+    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
+
+
 def _with_field(part: str, field: str, value: str, count: int = 0) -> str:
     pieces = _FIELD.split(part)
-    pieces[::2] = [_whole(value).sub(f"{{{field}}}", one, count) for one in pieces[::2]]
+    found = _apart(value) if _apart(value).search(part) else _whole(value)
+    pieces[::2] = [found.sub(f"{{{field}}}", one, count) for one in pieces[::2]]
     return "".join(pieces)
 
 
