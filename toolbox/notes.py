@@ -25,7 +25,7 @@ class Note(Enum):
     GREY_MASKS = "grey mask", "cut at the protocol's mask threshold", True
     FAINT_MASKS = (
         "faint mask",
-        "no level above 1 in a 0/255 data set, so empty; --mask-threshold 0 would keep the 1s",
+        "only 0 and 1 in a 0/255 data set; the 1s are the object only under --mask-threshold 0",
         True,
     )
     EMPTY_BLOCKS = "edge-centred object", "a block of S has no pixels, and adds 0", True

@@ -47,7 +47,8 @@ class Location:
         name: str | Iterable[str] | None = None,
         photos: PathLike | None = None,
     ) -> None:
-        preds = tuple(map(os.fspath, [pred] if isinstance(pred, str | os.PathLike) else pred))
+        given = [pred] if isinstance(pred, str | os.PathLike) else pred
+        preds = tuple(os.fspath(one) for one in given)
         names = (name,) if isinstance(name, str) else tuple(name or ())
         if not preds:
             raise InputError("no folder of maps was given; name at least one")
@@ -69,7 +70,10 @@ class Location:
     @classmethod
     def from_options(cls, options: Namespace) -> "Location":
         """From the command line."""
-        return cls(*(getattr(options, field.name, None) for field in dataclasses.fields(cls)))
+        given = vars(options)
+        return cls(
+            **{one.name: given[one.name] for one in dataclasses.fields(cls) if one.name in given}
+        )
 
     @property
     def preds(self) -> tuple[str, ...]:

@@ -37,7 +37,8 @@ def with_photos(plan: Plan) -> Plan:
                 name = plan.names[group.first + index]
                 masks.setdefault(group.dataset, {})[name] = group.mask_path(index)
                 numbers[group.dataset, name] = group.first + index
-    photos, lacking = {}, []
+    photos: dict[int, str] = {}
+    lacking = []
     for dataset, own in masks.items():
         found = find_photos(dataset, own, plan.location.photos)
         photos |= {numbers[dataset, name]: path for name, path in found.items()}
@@ -92,7 +93,8 @@ def find_photos(
             by_key = {key(readable(stem(file))): file for file in sorted(files, key=is_jpeg)}
             paired = match_names(names, by_key)[0]
             matches.append({name: str(folder.path / file) for name, file in paired.items()})
-        found |= max(matches, key=len, default={})
+        most: dict[str, str] = max(matches, key=len, default={})
+        found |= most
     return found
 
 

@@ -110,4 +110,4 @@ def _same_map(repeat: _Repeat, maps: Maps) -> bool:
         files = dict(zip(map(key, own.names), own.files, strict=True))
         with suppress(KeyError, InputError):  # Pairing and scoring report those.
             images.append(read_map(str(own.folder / match_names(masks, files)[0][repeat.name])))
-    return len(images) == 2 and np.array_equal(*images)
+    return len(images) == 2 and np.array_equal(images[0], images[1])

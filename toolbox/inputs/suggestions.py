@@ -37,6 +37,10 @@ class Trial(NamedTuple):
     pairs: int
     missing: int
 
+    @property
+    def merit(self) -> tuple[int, int]:
+        return self.pairs - self.missing, self.pairs
+
 
 @dataclass(frozen=True)
 class Clue:
@@ -101,7 +105,7 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
             working[gt, pred] = trial
     if not working:
         return ""
-    (gt, pred), trial = max(working.items(), key=lambda one: one[1].pairs - one[1].missing)
+    (gt, pred), trial = max(working.items(), key=lambda one: one[1].merit)
     outcome = f"{counted(trial.pairs, 'map')} of {', '.join(trial.methods)}"
     if clue.additional:
         return f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
