@@ -155,6 +155,11 @@ def test_lines_of_two_scripts_in_one_file_keep_their_own_protocols(tmp_path):
     assert [run.scores.signature for run in found] == ["pranet", "pranet", "codtoolbox"]
 
 
+def test_a_file_of_only_nan_gets_the_likely_cause(tmp_path):
+    with pytest.raises(toolbox.InputError, match=r"Gut_result\.txt holds no value.*find no maps"):
+        runs(write(tmp_path / "Gut_result.txt", HEAD + "meanDic:NaN;Sm:NaN.\n"))
+
+
 def test_a_whole_workspace_with_fewer_thresholds_is_read(tmp_path):
     rest = {"Smeasure": [0.7, 0.9], "MAE": [0.1, 0.2], "s": 3, "model": "Net", "column_Sen": 0.5}
     (run,) = runs(write(tmp_path / "Net.mat", PRANET | rest | {"column_E": np.linspace(1, 0, 21)}))

@@ -65,7 +65,13 @@ def read_results(path: PathLike, *, per_image: bool = False) -> list[Found]:
         return [Found(read_ours(file, per_image), file)]
     if format is Format.REPORTED:
         return [Found(read_reported(file), file)]
-    return [Found(Results(one.protocol, [one.run]), one.files[0]) for one in read_legacy(files)]
+    saved = read_legacy(files)
+    if not any(one.run.scores or one.run.curves.keys() - {"threshold"} for one in saved):
+        raise InputError(
+            f"{path} holds no value. The MATLAB scripts save NaN when they find no maps: correct "
+            "the script's paths and run it again, or evaluate the maps"
+        )
+    return [Found(Results(one.protocol, [one.run]), one.files[0]) for one in saved]
 
 
 def read_legacy(files: dict[Path, Format]) -> list[Saved]:
