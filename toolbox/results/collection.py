@@ -93,7 +93,6 @@ def collect(
     names: Mapping[str, str] | None = None,
     mix_protocols: bool = False,
     mean_over: str | None = None,
-    per_image: bool = False,
 ) -> Collection:
     """Merge results. Two runs of one name become one, with the scores of both, if they agree.
 

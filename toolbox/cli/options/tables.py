@@ -7,12 +7,6 @@ from toolbox.cli.options.shared import add_metrics, add_saved
 PRESETS = ["sod", "cod", "polyp", "dis", "shadow", "mirror", "medical", "skin", "davis"]
 
 
-def add_columns(command: argparse.ArgumentParser) -> None:
-    add_metrics(command, "the scores to show, in order, or all")
-    command.add_argument("--preset", choices=PRESETS)
-    command.add_argument("--digits", type=int, default=3, metavar="N", help="default: %(default)s")
-
-
 def add_content(command: argparse.ArgumentParser) -> None:
     """What a table shows, in `table` and in `report`."""
     add_metrics(command, "the scores to show, in order, or all")

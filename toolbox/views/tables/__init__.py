@@ -20,12 +20,3 @@ __all__ = [
     "table",
     "with_named_scores",
 ]
-
-
-def arrange(runs, metrics, digits):  # type: ignore[no-untyped-def]
-    """The table in the shape that the report's template reads."""
-    from types import SimpleNamespace
-
-    rows = build(runs, Options(metrics, digits=digits)).rows
-    cells = {row.label: (row.cells, row.signature) for row in rows}
-    return SimpleNamespace(datasets=runs.datasets, metrics=metrics, rows=cells)

@@ -9,7 +9,7 @@ from toolbox.results.writing import PathLike
 from toolbox.views.tables import choosing
 from toolbox.views.tables.about import About, Description, read_about
 from toolbox.views.tables.cells import ranked
-from toolbox.views.tables.model import PLACE_COLOURS, Block, Cell, Column, Row, Section, Table
+from toolbox.views.tables.model import PLACE_COLOURS, Block, Cell, Row, Section, Table
 from toolbox.views.tables.notes import notes
 from toolbox.views.tables.parts import Part, broken_down, whole
 from toolbox.views.tables.rows import Competitor, competitors
@@ -46,7 +46,6 @@ class Options:
 def build(runs: Collection, options: Options) -> Table:
     """The table of those runs. Scores that they lack are computed from their saved statistics."""
     about = read_about(options.about) if options.about else About()
-    runs = choosing.with_named_scores(runs, options.metrics, options.preset, options.sort)
     sections = _sections(runs, options)
     rows = competitors(runs)
     described = {
@@ -74,11 +73,8 @@ def _sections(runs: Collection, options: Options) -> list[tuple[Part, Section]]:
     # Within one sequence, the two kinds of mean are the same.
     means = "frames" if options.by == "sequence" else options.averaged_over
     columns = {one: choosing.for_dataset(chosen, runs, one, means) for one in runs.datasets}
-    if options.by:
-        names = dict.fromkeys(column.score for own in columns.values() for column in own)
-        parts = broken_down(runs, options.by, list(names))
-    else:
-        parts = [whole(runs, dataset) for dataset in runs.datasets]
+    names = list(dict.fromkeys(column.score for own in columns.values() for column in own))
+    parts = broken_down(runs, options.by, names) if options.by else whole(runs, names)
     return [(part, Section(part.title, columns[part.dataset])) for part in parts]
 
 
@@ -86,10 +82,10 @@ def _sorted(rows: list[Competitor], runs: Collection, options: Options) -> list[
     if options.sort is None:
         return rows
     wanted = [choosing.column_for(choosing.checked(options.sort, runs))]
-    columns: list[tuple[Part, Column]] = [
-        (whole(runs, dataset), column)
-        for dataset in runs.datasets
-        for column in choosing.for_dataset(wanted, runs, dataset, options.averaged_over)
+    columns = [
+        (part, column)
+        for part in whole(runs, [options.sort])
+        for column in choosing.for_dataset(wanted, runs, part.dataset, options.averaged_over)
     ]
     return sorted(rows, key=lambda row: row.standing(columns))
 

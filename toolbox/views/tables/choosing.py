@@ -8,6 +8,8 @@ from toolbox.errors import InputError
 from toolbox.measures import registry
 from toolbox.measures.registry import SEQUENCE_PREFIX
 from toolbox.results.collection import Collection
+from toolbox.results.rescoring import can_give
+from toolbox.results.runs import Run
 from toolbox.views.tables.model import Column
 
 log = logging.getLogger("toolbox")
@@ -104,7 +106,7 @@ def choose_columns(
         raise InputError(f"unknown preset {preset!r}; choose from {', '.join(PRESETS)}")
     present = _present(runs)
     chosen = {column.score: column for column in PRESETS.get(preset or "", [])}
-    if lacking := [name for name in chosen if name not in present]:
+    if lacking := [name for name in chosen if not _any_has(runs, name)]:
         log.warning(f"no run has {', '.join(lacking)}; {_how_to_compute(lacking)}")
     names = _usual(present) if metrics is None and preset is None else []
     for word in registry.split_names(metrics or ()):
@@ -112,7 +114,7 @@ def choose_columns(
     for name in names:
         chosen.setdefault(name, column_for(name))
     if metrics is not None or preset is not None:
-        _report_incomplete(runs, [name for name in chosen if name in present])
+        _report_incomplete(runs, [name for name in chosen if _any_has(runs, name)])
     if not chosen:
         raise InputError("no score was named; name some, or `all`")
     return [one if digits is None else replace(one, digits=digits) for one in chosen.values()]
@@ -124,12 +126,14 @@ def columns(runs: Collection, metrics: str | Iterable[str] | None, preset: str |
 
 
 def checked(name: str, runs: Collection) -> str:
-    """The name, if some run has that score."""
-    if name in (present := _present(runs)):
+    """The name, if some run has that score or can give it."""
+    if _any_has(runs, name):
         return name
     if name in registry.SCORES:
         raise InputError(f"no run has {name}; {_how_to_compute([name])}")
-    raise InputError(registry.unknown_score(name, present))
+    raise InputError(
+        registry.unknown_score(name, dict.fromkeys([*_present(runs), *registry.SCORES]))
+    )
 
 
 def for_dataset(
@@ -154,6 +158,18 @@ def for_dataset(
     return [replace(one, qualifier=_qualifier(one.score)) for one in shown.values()]
 
 
+def has_score(run: Run, name: str) -> bool:
+    """Whether the run has the score, or saved statistics that give it."""
+    if name in run.scores:
+        return True
+    possible = run.scores.noted.sequences or not name.startswith(SEQUENCE_PREFIX)
+    return bool(possible and run.details and can_give(run.details, name))
+
+
+def _any_has(runs: Collection, name: str) -> bool:
+    return any(has_score(run, name) for run in runs.runs.values())
+
+
 def _present(runs: Collection) -> list[str]:
     return list(dict.fromkeys(name for run in runs.runs.values() for name in run.scores))
 
@@ -175,7 +191,7 @@ def _report_incomplete(runs: Collection, names: Sequence[str]) -> None:
     plain = dict.fromkeys(name.removeprefix(SEQUENCE_PREFIX) for name in names)
     lacking: dict[tuple[str, ...], list[str]] = {}
     for run in runs.runs.values():
-        if run.version and (own := tuple(name for name in plain if name not in run.scores)):
+        if run.version and (own := tuple(name for name in plain if not has_score(run, name))):
             lacking.setdefault(own, []).append(run.title)
     for own, titles in lacking.items():
         log.warning(f"no {', '.join(own)} for {', '.join(titles)}; {_how_to_compute(own)}")
