@@ -29,7 +29,7 @@ FILTER_TILE = 512
 DISTANCE_TILE = 1024
 #: The search in runs takes as long as OpenCV's transform of so many pixels: for each run, and
 #: once for setting up.
-RUN_COST, SEARCH_SET_UP = 28, 20_000
+RUN_COST, SEARCH_SET_UP = 25, 20_000
 
 _DISCOUNT = FIXED_DISCOUNT.astype(np.int64)
 
