@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 from helpers import DEMO, REFERENCE, demo_pairs, evaluate, pairs
 from hypothesis import given
+from PIL import Image
 
 import toolbox
 from toolbox import reference
+from toolbox.measures.registry import SCORES
 from toolbox.measures.scaling import thresholds
 from toolbox.protocols import resolve
 
@@ -78,17 +80,39 @@ def test_values_where_the_legacy_tools_crash(backend):
     scores = evaluate(REFERENCE / "edge", backend=backend).run().scores
     rows = scores.per_image
     s_measure = dict(zip(rows.names, rows.scores.s_measure, strict=True))
+    # These come from the formula, with 0 for an empty block. The reference confirms them below.
     for name, value in [
         ("object_in_last_column", 0.3216858036982845),
         ("object_in_last_row", 0.32504232282008966),
         ("one_row", 0.2749058906061407),
     ]:
         assert s_measure[name] == pytest.approx(value, rel=0, abs=1e-9)
+        levels, mask = (
+            np.array(Image.open(REFERENCE / "edge" / folder / f"{name}.png"))
+            for folder in ("pred/Case/Edge", "gt/Edge")
+        )
+        by_formula = reference.s_measure(reference.stretch(levels / 255), mask > 128)
+        assert by_formula == pytest.approx(value, rel=0, abs=1e-12)
         assert name in scores.notes["empty_blocks"]["images"]
     empty = [row for row, name in enumerate(rows.names) if "empty_mask" in name]
     assert rows.scores.weighted_f[empty].tolist() == [0, 0, 0]
     assert scores.notes["empty_masks"]["count"] == 3
     assert scores.notes["full_masks"]["images"] == ["full_mask", "full_mask_white_map"]
+
+
+def test_the_scores_that_are_no_default_follow_the_reference():
+    names = [name for name, one in SCORES.items() if not one.default and not one.needs_pixels]
+    maps, masks = zip(*demo_pairs(count=2).values(), strict=True)
+    p, g = [reference.stretch(levels / 255) for levels in maps], [mask > 128 for mask in masks]
+    scores = toolbox.score(maps[0], masks[0], metrics=names)
+    assert len(scores) > 30
+    for name in scores.keys() - {"max_f_of_means"}:
+        expected = getattr(reference, name.removeprefix("pooled_"))(p[0], g[0])
+        assert scores[name] == pytest.approx(expected, rel=0, abs=1e-12), name
+    meter = toolbox.SaliencyMeter(metrics="max_f_of_means")
+    meter.update(list(maps), list(masks))
+    expected = reference.max_f_of_means(p, g)
+    assert meter.compute().max_f_of_means == pytest.approx(expected, rel=0, abs=1e-12)
 
 
 def test_pooled_scores_are_those_of_all_pixels_together(demo_results):

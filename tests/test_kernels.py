@@ -106,9 +106,10 @@ def test_the_transform_is_exact_on_the_largest_window():
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 def test_no_bit_depends_on_the_maps_that_share_a_mask(dtype):
     random = np.random.default_rng(4)
-    mask = random.random((700, 600)) < 0.002
+    mask = random.random((1000, 900)) < 0.03
     maps = random.integers(1, np.iinfo(dtype).max, (4, *mask.shape), dtype)
-    maps *= random.random(maps.shape) < np.reshape([0.001, 0.2, 0.9, 1], (4, 1, 1))
+    # Each map is lit in other rows, so alone it needs other distances than with the others.
+    maps *= random.random((4, len(mask), 1)) < np.reshape([0.01, 0.3, 0.6, 0.9], (4, 1, 1))
     together = statistics([Stack(maps, mask[None])])
     alone = statistics([Stack(levels[None], mask[None]) for levels in maps])
     for name, values in vars(together).items():

@@ -1,4 +1,7 @@
-"""What goes into the kernels and what comes out. Every default score is a formula on the latter."""
+"""What goes into the kernels, and the statistics that come out.
+
+Every default score is a formula on the statistics. docs/architecture.md derives them.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -24,23 +27,28 @@ class Stack:
 
 @dataclass(frozen=True)
 class Statistics:
-    """A few numbers per pair, the first axis of each field.
+    """A few sums for each pair. The pairs are the first axis of every field.
 
-    Classes are background, then foreground. Blocks are the four of S, in reading order.
-    `zero_level` and `one_level` are the levels at which the scaled map is 0 and 1.
+    The classes are background, then foreground. The blocks are the four into which S cuts the
+    image, in reading order. `zero_level` and `one_level` are the levels at which the scaled map
+    is 0 and 1.
     """
 
-    #: Pixels by (class, level).
+    #: The number of pixels by (class, level). It gives the four counts at every threshold.
     histogram: Integers
-    #: By (block, class): the sums of 1, of the level and of its square.
+    #: By (block, class): the sums of 1, of the level and of its square. They give the means
+    #: and variances of S, and MAE.
     moments: Integers
-    #: For weighted F: over the foreground, the sum of `one_level - level` or its filtered value.
+    #: Weighted F's false negatives, in levels: the sum over the foreground of the error
+    #: `one_level - level`, or of its filtered value where that is smaller.
     object_error: Floats
-    #: For weighted F: over the background, the sum of `(2 - weight) * (level - zero_level)`.
+    #: By how much weighted F's false positives fall short of counting double, in levels: the sum
+    #: over the background of `(2 - weight) * (level - zero_level)`.
     background_discount: Floats
 
     @classmethod
     def join(cls, parts: Sequence["Statistics"]) -> "Statistics":
+        """The pairs of all parts, in order."""
         if len(parts) == 1:
             return parts[0]
         columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
@@ -51,7 +59,7 @@ class Statistics:
 class Pending(Generic[T]):
     """A value that a GPU may still be working on."""
 
-    #: Waits, if it must.
+    #: Returns the value, and waits for the GPU if it is not ready.
     result: Callable[[], T]
     ready: Callable[[], bool] = lambda: True
 
@@ -68,6 +76,7 @@ def _powers(levels: int) -> Integers:
 
 def centroid_cut(index_sum: Array, area: Array, rule: str) -> Array:
     """How many columns (or rows) lie before S's cut, from the sum of the object's indices."""
+    # Without branches on the values, so that a GPU need not wait. An empty mask divides by 1.
     area = area + (area == 0)
     half_up = (2 * index_sum + area) // (2 * area)
     if rule == "half-up":

@@ -4,9 +4,9 @@ import numpy as np
 
 #: The 7x7 Gaussian reaches this far along each axis.
 FILTER_RADIUS = 3
-#: So a background pixel feeds the filter only within this squared distance of the object...
+#: The filter sees only background pixels within this squared distance of the object.
 RING_SQUARED = 2 * FILTER_RADIUS**2
-#: ...and its nearest object pixel is at most this far along each axis.
+#: The nearest object pixel of such a pixel is at most this far away along each axis.
 RING_RADIUS = 4
 #: In float32 a background pixel's weight is exactly 2 beyond this distance.
 REACH = 120
@@ -19,10 +19,11 @@ _distance = np.sqrt(np.arange(REACH**2 + 2)).astype(np.float32)
 _exponent = np.float32(np.log(0.5) / 5) * _distance
 # MATLAB rounds every step to float32. NumPy's float32 exp is less exact than a rounded double.
 _weight = np.float32(2) - np.exp(_exponent.astype(np.float64)).astype(np.float32)
-#: `2 - weight` by squared distance. It is 0 on the object, and in the last entry, for all beyond.
+#: `2 - weight` by squared distance. The first entry, for the object, is 0. So is the last, which
+#: stands for every distance beyond the reach.
 DISCOUNT = np.where(_distance > 0, 2 - _weight.astype(np.float64), 0)
 
-# The GPU kernels work in integers: MPS has no float64, and integer sums do not depend on order.
+# The same constants as integers. Integer sums do not depend on order, and MPS has no float64.
 #: float32 numbers between 1 and 2 are whole multiples of 2**-23, so this loses nothing.
 DISCOUNT_BITS = 23
 FIXED_DISCOUNT = np.rint(DISCOUNT * 2**DISCOUNT_BITS).astype(np.int32)
