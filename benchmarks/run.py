@@ -14,9 +14,11 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 import adding
 import cv2
+import figures
 import legacy
 import numpy as np
 import tables
+import training
 from bench import HEADLINE, TREES, USUAL, Bench, Rows, load
 from further_scores import further_scores
 from PIL import Image
@@ -257,6 +259,8 @@ SUITES = {
     "adding": adding.suite,
     "commands": commands,
     "tables": tables.suite,
+    "figures": figures.suite,
+    "training": training.suite,
     "legacy": legacy.suite,
     "scale": scale,
 }

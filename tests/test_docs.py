@@ -70,9 +70,10 @@ def test_every_score_note_and_option_is_in_the_manual():
         for a in c._actions
         if a.option_strings
     }
-    assert [
-        name for name in [*SCORES, *(kind.key for kind in Note)] if f"`{name}`" not in MANUAL
-    ] == []
+    for name in [*SCORES, *(kind.key for kind in Note)]:
+        # The scores from the four counts stand as a table of kinds and a table of formulas.
+        kind, _, formula = name.rpartition("_")
+        assert f"`{name}`" in MANUAL or (f"`{kind}_X`" in MANUAL and f"\n| `{formula}`" in MANUAL)
     assert [option for option in options - {"-h"} if option not in MANUAL] == []
 
 

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from toolbox.results.segmentation import SegmentationScores as SegmentationScores
     from toolbox.results.segmentation import load_segmentation as load_segmentation
     from toolbox.views.curves import draw_curves as draw_curves
+    from toolbox.views.figures import plot as plot
+    from toolbox.views.gallery import gallery as gallery
+    from toolbox.views.report import report as report
     from toolbox.views.tables import table as table
 
 # Names load on first use: start-up is a large part of a short run.
@@ -47,6 +50,9 @@ _EXPORTS = {
     "results.scores": ["Scores"],
     "results.segmentation": ["SegmentationScores", "load_segmentation"],
     "views.curves": ["draw_curves"],
+    "views.figures": ["plot"],
+    "views.gallery": ["gallery"],
+    "views.report": ["report"],
     "views.tables": ["table"],
 }
 

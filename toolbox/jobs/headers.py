@@ -7,7 +7,7 @@ from typing import TypeVar
 from toolbox.errors import InputError, counted, listing
 from toolbox.inputs import rasters
 from toolbox.inputs.plan import Plan
-from toolbox.jobs import threads, workers
+from toolbox.jobs import workers
 from toolbox.jobs.distributed import Ranks
 
 T = TypeVar("T")
@@ -24,9 +24,6 @@ class Item:
     index: int
     #: Of the largest of its files.
     pixels: int
-
-
-reading_many = threads.one_per_worker
 
 
 def refuse_unreadable(faults: Sequence[str]) -> None:
