@@ -109,13 +109,17 @@ class Protocol:
         """At the start and at the end of each sequence, by either setting."""
         return (1, 1) if self.skip_ends else self.skip_frames
 
-    @cached_property
+    @property
     def signature(self) -> str:
         """The name and every setting that departs from it. Equal signatures are comparable.
 
         >>> resolve("pranet", threshold=0.4, normalize=False).signature
         'pranet|scaling=none|threshold=0.4'
         """
+        return self._signature
+
+    @cached_property
+    def _signature(self) -> str:
         standard = PROTOCOLS.get(self.name) or Protocol(self.name)
         changes = [
             f"{key}={','.join(map(str, value)) if isinstance(value, tuple) else value}"

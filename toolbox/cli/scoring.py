@@ -23,12 +23,9 @@ from toolbox.jobs.evaluation import Execution, agreed_plan
 from toolbox.jobs.updating import input_guard, score_changes
 from toolbox.protocols import Protocol, Settings
 from toolbox.results import adding
-from toolbox.results.collection import collect
 from toolbox.results.native import FILES, RESULTS_FILE
 from toolbox.results.runs import Results
 from toolbox.results.writing import Content, check_not_input, check_writable
-from toolbox.views import summaries
-from toolbox.views.tables import table
 
 FIGURE_FORMATS = ("pdf", "png")
 
@@ -94,6 +91,9 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
         new = score_changes(plan, recipe, execution, out, options.overwrite)
     if ranks.own:
         return
+    from toolbox.results.collection import collect
+    from toolbox.views import summaries
+    from toolbox.views.tables import table
 
     def views(results: Results) -> dict[str, Content]:
         shown = summaries.shown_scores(results, options.metrics, and_further=True)
@@ -115,7 +115,8 @@ def _evaluate(options: Namespace, ranks: Ranks) -> None:
 @contextmanager
 def _executing_to_save(options: Namespace, ranks: Ranks) -> Iterator[Execution]:
     """Saving needs slow imports. Their packages are looked for before the work, and load in it."""
-    modules = ["filelock", *([] if options.no_plots else ["matplotlib.backends.backend_pdf"])]
+    modules = ["filelock", "toolbox.views.tables", "toolbox.views.summaries"]
+    modules += [] if options.no_plots else ["matplotlib.backends.backend_pdf"]
     for package in (module.partition(".")[0] for module in modules):
         if not importlib.util.find_spec(package):
             raise ModuleNotFoundError(name=package)
@@ -142,6 +143,7 @@ def _segment(options: Namespace, ranks: Ranks) -> None:
     from toolbox.jobs.segmentation import folders_of, segment_plan
     from toolbox.jobs.segmentation_meter import DEFAULT_IGNORE
     from toolbox.results.segmentation import check_replaceable, signature_of
+    from toolbox.views import summaries
 
     names = read_lines(options.class_names) if options.class_names else None
     if names is not None and len(names) != options.classes:

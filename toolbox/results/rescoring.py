@@ -1,6 +1,7 @@
 """Scores from saved statistics: of any group of images, and without reading an image."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 import numpy as np
 
@@ -26,7 +27,7 @@ def can_give(details: Details, name: str) -> bool:
         return (score.frames_of or name.removeprefix(registry.SEQUENCE_PREFIX)) in details.values
     on_pixels = (curve for curve in score.curves if CURVES[curve].reads is Reads.PIXELS)
     return all(curve in details.values for curve in on_pixels) and (
-        details.has_weighted_sums or not score.needs_weighted_sums
+        not score.needs_weighted_sums or details.has_weighted_sums
     )
 
 
@@ -69,15 +70,16 @@ def split(
     # A tally for each sequence within a group, since scores over sequences need that.
     members: dict[tuple[str, str], list[int]] = {}
     for group, rows in groups.items():
-        for row in rows:
-            members.setdefault((group, sequence_of(names[row])), []).append(row)
+        for sequence, frames in groupby(rows, lambda row: sequence_of(names[row])):
+            members.setdefault((group, sequence), []).extend(frames)
     tallies = [Tally(recipe) for _ in members]
     tallies_of: dict[int, list[int]] = {}
     for number, rows in enumerate(members.values()):
         for row in rows:
             tallies_of.setdefault(row, []).append(number)
 
-    for some, computed in batches(details, recipe, sorted(tallies_of)):
+    # Images of the same groups go together, so that a batch is added to few tallies.
+    for some, computed in batches(details, recipe, sorted(tallies_of, key=tallies_of.__getitem__)):
         positions: dict[int, list[int]] = {}
         for position, row in enumerate(some):
             for number in tallies_of[row]:

@@ -151,12 +151,12 @@ class Run:
         lacking = [name for name in registry.split_names(metrics) if name not in self.scores]
         if not lacking or not self.has_statistics:
             return self
-        details = self.statistics()
+        details = self.statistics().for_one_pass()
         recipe = rescoring.recipe_for(details, lacking)
         if not recipe.metrics:
             return self
         more = rescoring.split(details, recipe, {"": range(len(details.names))})[""]
-        return self._with(self.scores.joined(more), details)
+        return self._with(self.scores.joined(more), self.details)
 
     def merged(self, other: Run) -> Run:
         """With the scores and curves of another record of the same run, which agrees with it."""
