@@ -166,6 +166,15 @@ def test_each_bar_is_its_runs_score(drawn, demo_results):
         assert (axes.get_xlim()[0], axes.get_xlabel()) == (0, "MAE↓")
 
 
+def test_reported_numbers_get_bars_with_their_own_digits(drawn, demo_results, tmp_path, caplog):
+    (paper := tmp_path / "paper.csv").write_text("method,dataset,s_measure\nRival,Blobs,.89\n")
+    axes = drawn([demo_results, paper], charts="bars").axes[0]
+    assert (texts(axes.get_yticklabels())[-1], texts(axes.texts)[-1]) == ("Rival†", "0.89")
+    axes = drawn([demo_results, paper], charts="bars", metrics="fixed_ber").axes[0]
+    assert texts(axes.get_yticklabels()) == ["Noisy", "Sharp", "Soft"]
+    assert caplog.messages[-1] == "Rival: left out where the results lack the fixed_ber"
+
+
 def test_each_distribution_is_its_runs_quantiles(drawn, demo_results):
     figure = drawn(demo_results, charts="distributions", metrics="weighted_f")
     for axes in figure.axes:

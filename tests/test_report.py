@@ -104,8 +104,8 @@ def test_a_method_without_its_hardest_maps_is_not_called_the_best(cli, tmp_path)
     assert results.run("Partial").scores.mae < results.run("Whole").scores.mae
     report(results, metrics="mae")
     assert re.fullmatch(
-        r"Partial has the best number in the table, but Whole is ahead of it on the images that "
-        r"both have\. Whole is ahead of Partial by [.\d]+ on 10 shared images\. The lead is cl.*",
+        r"Partial has the best number in the table, but on only 10 of 12 images\. "
+        r"Whole is ahead of Partial by [.\d]+ on 10 shared images\. The lead is clear .*",
         headlines()["MAE↓"],
     )
 
@@ -237,6 +237,15 @@ def test_the_protocol_is_explained_with_its_settings(cli, tmp_path):
         "empty mask are left",
     ]:
         assert part in words("protocol")
+
+
+def test_a_meters_scores_give_a_report_that_claims_no_unknown_setting(cli):
+    meter = toolbox.SaliencyMeter(beta2=2)
+    meter.update(*demo_pairs()["0001"])
+    report({"Ours": meter.compute()})
+    assert "codtoolbox|beta2=2.0 The recipe is that of CODToolbox" in words("protocol")
+    assert "β²" not in words("protocol")
+    assert "no pictures for Ours" in words("worst")
 
 
 def test_a_distribution_gives_its_runs_quantiles(cli, saved_demo, demo_results):

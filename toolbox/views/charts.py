@@ -18,12 +18,13 @@ DECIMALS = 3
 
 def bars(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """One bar for each method, from 0 to its score."""
-    labels = list(map(runs.label, runs.methods))
+    methods = list(dict.fromkeys(m for (m, _), run in runs.runs.items() if has_scores(run, score)))
+    labels = list(map(runs.label, methods))
     figure, panels = sheet.panels(runs.datasets, heading(score), row_labels=labels)
     for axes, dataset in zip(panels, runs.datasets, strict=True):
         shown = {m: run.scores for m, run in runs.on(dataset).items() if has_scores(run, score)}
         drawn = axes.barh(
-            [runs.methods.index(method) for method in shown],
+            [methods.index(method) for method in shown],
             [scores[score] for scores in shown.values()],
             height=0.7,
             color=[sheet.looks[method].colour for method in shown],
@@ -44,11 +45,13 @@ def has_scores(run: Run, *scores: str) -> bool:
 
 def distributions(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """For each method: the range, the middle 90% and 50% of the images, and the median."""
-    labels = list(map(runs.label, runs.methods))
+    by_dataset = [traces.spreads(runs.on(dataset), score) for dataset in runs.datasets]
+    methods = [m for m in runs.methods if any(m in spreads for spreads in by_dataset)]
+    labels = list(map(runs.label, methods))
     figure, panels = sheet.panels(runs.datasets, f"{heading(score)} per image", row_labels=labels)
-    for axes, dataset in zip(panels, runs.datasets, strict=True):
-        if spreads := traces.spreads(runs.on(dataset), score):
-            rows = [runs.methods.index(method) for method in spreads]
+    for axes, spreads in zip(panels, by_dataset, strict=True):
+        if spreads:
+            rows = [methods.index(method) for method in spreads]
             colours = [sheet.looks[method].colour for method in spreads]
             ranges = np.array([one.ranges for one in spreads.values()]).transpose(1, 2, 0)
             for (lows, highs), thickness in zip(ranges, [0.5, 2, 6], strict=True):

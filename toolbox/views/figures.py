@@ -168,11 +168,11 @@ class _Gaps:
                 f"none of these results holds the {what}; choose another, or run `eval`"
             )
         if names := lacking.named(self.runs, self.runs.runs.keys() - holders):
-            self.things.setdefault(", ".join(names), []).append(what)
+            self.things.setdefault(names, []).append(what)
 
     def warn(self) -> None:
         for names, things in self.things.items():
-            log.warning(f"not drawn, since their results hold no {' or '.join(things)}: {names}")
+            log.warning(f"{names}: left out where the results lack the {', the '.join(things)}")
 
 
 def _render(drawings: Drawings, formats: Sequence[str], names: Sequence[str]) -> dict[str, bytes]:

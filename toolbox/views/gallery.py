@@ -29,6 +29,8 @@ log = logging.getLogger("toolbox")
 
 #: The pictures are small in print, and readers zoom in.
 DPI = 600
+#: Of the PNG, in pixels. A figure far larger than a page gets a lower resolution.
+LONGEST_SIDE = 8000
 #: Up to this many columns of pictures, the figure is one column of the paper wide.
 FEW_COLUMNS = 6
 #: The height of a two-column page's text, in inches.
@@ -116,7 +118,8 @@ def gallery(
         rows[image].photo = _photo(path, rows[image].mask, pixels)
     with page.house_style(runs.methods):
         drawn = figure(list(rows.values()), runs.methods, inches)
-        files = {f"{stem}.{format}": page.render(drawn, format, DPI) for format in ("pdf", "png")}
+        dpi = min(DPI, LONGEST_SIDE / max(drawn.get_size_inches()))
+        files = {f"{stem}.{format}": page.render(drawn, format, dpi) for format in ("pdf", "png")}
     if drawn.get_figheight() > PAGE_HEIGHT:
         log.warning(
             f"the gallery is {drawn.get_figheight():.1f} inches high, which is more than a page; "
@@ -255,7 +258,7 @@ def _add_headings(axes: Axes, centres: Floats, headings: Sequence[str], room: fl
         return min(0.96 * room / widest, 1) * page.FONT_SIZE
 
     size = max(size_to_fit(headings), SMALLEST_HEADING)
-    if size_to_fit(word for heading in headings for word in heading.split()) >= size:
+    if size_to_fit(word.strip() for heading in headings for word in page.words(heading)) >= size:
         axes.set_xticks(centres, [page.fitted(one, room, size) for one in headings], size=size)
     else:
         labels = [page.fitted(one, ROOM_FOR_HEADINGS) for one in headings]

@@ -5,7 +5,6 @@ import logging
 import math
 import os
 import re
-import textwrap
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -150,12 +149,21 @@ def text_width(label: str, size: float = FONT_SIZE) -> float:
 
 def fitted(name: str, room: float, size: float = FONT_SIZE) -> str:
     """The name as a label, broken into lines of at most `room` inches."""
-    lines = [plain := text.printable(name)]
-    length = len(plain)
-    while length > 1 and (needed := text_width("\n".join(lines), size)) > room:
-        length = max(1, min(length - 1, math.ceil(max(map(len, lines)) * room / needed)))
-        lines = textwrap.wrap(plain, length)
-    return "\n".join(map(text.matplotlib, lines))
+    plain = text.printable(name)
+    if text_width(plain, size) <= room:
+        return text.matplotlib(plain)
+    lines = [""]
+    for word in words(plain):
+        for part in [word] if text_width(word.strip(), size) <= room else word:
+            if lines[-1] and text_width((lines[-1] + part).strip(), size) > room:
+                lines.append("")
+            lines[-1] += part
+    return "\n".join(text.matplotlib(line.strip()) for line in lines)
+
+
+def words(name: str) -> list[str]:
+    """The name, cut after each place where a line may break."""
+    return re.findall(r"[^ _-]+[ _-]*|[ _-]+", name)
 
 
 @dataclass(frozen=True)
@@ -269,7 +277,7 @@ def lay_out(figure: Figure) -> None:
         figure.set_layout_engine(None)
 
 
-def render(figure: Figure, format: str, dpi: int = 300) -> bytes:
+def render(figure: Figure, format: str, dpi: float = 300) -> bytes:
     """The figure's file."""
     lay_out(figure)
     figure.savefig(buffer := io.BytesIO(), format=format, dpi=dpi, metadata=_METADATA[format])

@@ -43,8 +43,10 @@ class Pictures:
 
 
 def image_names(run: Run) -> list[str]:
-    """Empty if the run does not name its images."""
-    return run.per_image.names if run.per_image else []
+    """The images that `eval` scored. Other runs have no files to show, and so no names."""
+    if run.details:
+        return run.details.names  # Unlike `per_image`, this computes no score.
+    return run.per_image.names if run.version and run.per_image else []
 
 
 def location_of(run: Run) -> Location | None:

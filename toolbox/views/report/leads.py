@@ -1,7 +1,8 @@
 """Is the lead real? For each score in the table: who is ahead, in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from toolbox.errors import counted
 from toolbox.results import bootstrap
@@ -33,10 +34,17 @@ class _Contest:
     column: Column
     #: By method, the best number first.
     runs: dict[str, Run]
-    #: The method that the others are tested against, if any can be tested.
-    leader: str | None = None
-    #: The leader minus each rival.
+    #: The leader minus each rival that can be tested.
     differences: dict[str, bootstrap.Difference] = field(default_factory=dict)
+
+    @cached_property
+    def leader(self) -> str | None:
+        """The best method that can be tested. The others are tested against it.
+
+        One with all its maps comes first, since a method gains by lacking its hardest ones.
+        """
+        order = sorted(self.runs, key=lambda method: bool(self.runs[method].coverage))
+        return next((method for method in order if not self.obstacle(method, method)), None)
 
     def obstacle(self, first: str, second: str) -> str | None:
         return bootstrap.obstacle(self.runs[first], self.runs[second], self.column.score)
@@ -52,14 +60,7 @@ class _Contest:
 def findings(runs: Collection, table: Table, seed: int) -> dict[str, list[Finding]]:
     """By data set, in the order of the table's columns."""
     contests = list(_contests(runs, table))
-    for contest in contests:
-        contest.leader = next((m for m in contest.runs if not contest.obstacle(m, m)), None)
     _test(contests, seed)
-    # A method that lacks its hardest maps has the best number, and yet a rival is ahead of it.
-    overtaken = [one for one in contests if any(one.lead_over(m)[0] < 0 for m in one.differences)]
-    for contest in overtaken:
-        contest.leader = min(contest.differences, key=contest.lead_over)
-    _test(overtaken, seed)
     found: dict[str, list[Finding]] = {}
     for contest in contests:
         found.setdefault(contest.dataset, []).append(_finding(contest))
@@ -94,11 +95,11 @@ def _test(contests: Sequence[_Contest], seed: int) -> None:
     """Compare each leader with its rivals. In one call, the pairs share their resampling."""
     places, pairs = [], []
     for contest in contests:
-        contest.differences = {}
         for rival, run in contest.runs.items():
-            if contest.leader not in (None, rival) and not contest.obstacle(contest.leader, rival):
+            leader = contest.leader
+            if leader and leader != rival and not contest.obstacle(leader, rival):
                 places.append((contest, rival))
-                pairs.append((contest.runs[contest.leader], run, contest.column.score))
+                pairs.append((contest.runs[leader], run, contest.column.score))
     differences = bootstrap.compare_many(pairs, seed=seed)
     for (contest, rival), difference in zip(places, differences, strict=True):
         contest.differences[rival] = difference
@@ -108,35 +109,39 @@ def _finding(contest: _Contest) -> Finding:
     if len(contest.runs) < 2:
         who = f"Only {next(iter(contest.runs))}" if contest.runs else "No method"
         return Finding(contest.title, f"{who} has this score, so there is nothing to compare.", [])
-    best, leader = next(iter(contest.runs)), contest.leader
     tested = {rival: _comparison(contest, rival) for rival in contest.differences}
-    untested = {
-        rival: f"{rival} cannot be tested: {contest.obstacle(leader or rival, rival)}."
+    obstacles = {
+        rival: contest.obstacle(contest.leader or rival, rival)
         for rival in contest.runs
-        if rival != leader and rival not in tested
+        if rival != contest.leader and rival not in tested
     }
-    headline = []
-    if best in untested or not tested:
-        rival = best if best in untested else next(iter(untested))
-        headline.append(
-            f"{best} has the best number in the table, but its lead cannot be tested: "
-            f"{contest.obstacle(leader or rival, rival)}."
-        )
-        headline += ["Among the others,"] * bool(tested)
-    elif best != leader:
-        headline.append(
-            f"{best} has the best number in the table, but {leader} is ahead of it on the images "
-            "that both have."
-        )
-    if tested:
-        closest = min(tested, key=contest.lead_over)
-        headline.append(tested[closest])
-        unclear = [rival for rival, found in contest.differences.items() if not _is_clear(found)]
-        if unclear and closest not in unclear:
-            headline.append(f"The lead over {', '.join(unclear)} is not clear.")
-        if others := [rival for rival in untested if rival != best]:
-            headline.append(f"{counted(len(others), 'other method')} cannot be tested.")
-    return Finding(contest.title, " ".join(headline), [*tested.values(), *untested.values()])
+    untested = [f"{rival} cannot be tested: {why}." for rival, why in obstacles.items()]
+    headline = " ".join(_headline(contest, tested, obstacles))
+    return Finding(contest.title, headline, [*tested.values(), *untested])
+
+
+def _headline(
+    contest: _Contest, tested: Mapping[str, str], obstacles: Mapping[str, str | None]
+) -> Iterator[str]:
+    """On the method with the best number, any rival that is ahead, and the closest rival."""
+    best, run = next(iter(contest.runs.items()))
+    if best in obstacles or not tested:
+        why = obstacles.get(best) or next(iter(obstacles.values()))
+        yield f"{best} has the best number in the table, but its lead cannot be tested: {why}."
+        if not tested:
+            return
+        yield "Among the others,"
+    elif run.coverage:
+        yield f"{best} has the best number in the table, but on only {run.coverage} images."
+    by_lead = sorted(tested, key=contest.lead_over)
+    shown = [rival for rival in by_lead if rival == best or contest.lead_over(rival)[0] < 0]
+    shown += [rival for rival in by_lead if rival not in shown][:1]
+    yield from (tested[rival] for rival in shown)
+    unclear = [rival for rival in by_lead if not _is_clear(contest.differences[rival])]
+    if shown[-1] not in unclear and (more := [m for m in unclear if m not in shown]):
+        yield f"The lead over {', '.join(more)} is not clear."
+    if others := len(obstacles) - (best in obstacles):
+        yield f"{counted(others, 'other method')} cannot be tested."
 
 
 def _is_clear(found: bootstrap.Difference) -> bool:

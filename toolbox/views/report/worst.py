@@ -77,7 +77,7 @@ def worst_images(runs: Collection, count: int) -> Section[Example]:
     others = [key for key in runs.runs if key not in scores]
     return Section(
         [Group(f"{method} on {dataset}", by_run[method, dataset]) for method, dataset in scores],
-        list(lacking.left_out(runs, others, "scores of named images")),
+        list(lacking.left_out(runs, others, "pictures")),
     )
 
 
