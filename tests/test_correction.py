@@ -44,6 +44,9 @@ def test_the_vertices_are_opencvs():
     for mask in shapes(300):
         contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
         lines = [c[np.sort(np.unique(c, axis=0, return_index=True)[1]), 0] for c in contours]
+        # Long, slanted and ragged lines, of which OpenCV drops vertices in a last step.
+        heights = (mask.ravel()[:600] * 2).cumsum(dtype=np.int32) + mask.ravel()[::-1][:600] * 3
+        lines.append(np.stack([np.arange(len(heights), dtype=np.int32), heights], axis=1))
         expected = sum(len(cv2.approxPolyDP(line, 2, False)) for line in lines)
         assert count_vertices([line @ [1, 1j] for line in lines], 2) == expected
 

@@ -95,6 +95,17 @@ def test_skipping_perfect_pixels_changes_no_count(shape, wrong):
     assert_agree(found, expected)
 
 
+@pytest.mark.parametrize("density", [1e-4, 0.03])
+def test_the_seams_between_tiles_change_no_sum(monkeypatch, density):
+    random = np.random.default_rng(6)
+    mask = random.random((1, 190, 330)) < density
+    stacks = [Stack(random.integers(0, 256, mask.shape, np.uint8), mask)]
+    whole = statistics(stacks)
+    monkeypatch.setattr(numpy_weighted, "FILTER_TILE", 23)
+    monkeypatch.setattr(numpy_weighted, "DISTANCE_TILE", 50)
+    assert_agree(statistics(stacks), whole)
+
+
 def test_the_transform_is_exact_on_the_largest_window():
     side = numpy_weighted.DISTANCE_TILE + 2 * weights.REACH
     mask = (np.random.default_rng(3).random((side, side)) < 5e-5).view(np.uint8)

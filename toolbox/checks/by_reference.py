@@ -12,12 +12,12 @@ import numpy as np
 from toolbox import reference
 from toolbox.checks.gaps import Gap, find_gaps
 from toolbox.inputs.decoding import read_map, read_mask
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs.plan import Plan
 from toolbox.named import Curves, Named
 from toolbox.pixels.arrays import Flags, Floats, Levels, full_scale
 from toolbox.pixels.resize import resize
 from toolbox.protocols import PROTOCOLS, Protocol
-from toolbox.results.native import Run
+from toolbox.results.runs import Run
 from toolbox.results.scores import PerImage, Scores
 
 #: The protocols that this module can follow.
