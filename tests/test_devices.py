@@ -109,6 +109,28 @@ def test_a_gpu_that_is_counted_but_cannot_be_used(cli, monkeypatch, caplog):
     assert "does not work on cuda:0" in err
 
 
+def test_auto_takes_a_gpu_only_if_there_is_one_and_it_pays(monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 2)
+    monkeypatch.setattr(torch_trial, "_device_fault", lambda device: None)
+    choose = backends.choose_backend
+    assert str(choose("auto", "auto")) == "numpy on cpu"
+    assert str(choose("auto", "auto", gpu_pays=True, local_rank=3)) == "torch on cuda:1"
+    assert str(choose("auto", "cpu", gpu_pays=True)) == "numpy on cpu"
+    with pytest.raises(toolbox.InputError, match="no device cuda:2"):
+        choose("auto", "cuda:2")
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 0)
+    assert str(choose("auto", "auto", gpu_pays=True)) == "numpy on cpu"
+
+
+def test_a_meters_cuda_is_the_gpu_that_the_program_has_selected(monkeypatch):
+    monkeypatch.setattr("torch.cuda.device_count", lambda: 4)
+    monkeypatch.setattr("torch.cuda.is_initialized", lambda: True)
+    monkeypatch.setattr("torch.cuda.current_device", lambda: 2)
+    monkeypatch.setattr(torch_trial, "_device_fault", lambda device: None)
+    assert backends.backend_for(BATCH, "auto", "cuda").device == "cuda:2"
+
+
 def test_tensors_on_other_kinds_of_device_go_to_numpy():
     elsewhere = torch.empty(1, 8, 8, device="meta")
     assert backends.backend_for([elsewhere, elsewhere], "auto", "auto") == backends.NUMPY

@@ -40,6 +40,7 @@ FORMS = {
     "not contiguous": lambda a: torch.tensor(a).transpose(1, 2).contiguous().transpose(1, 2),
     "negative strides": lambda a: a[:, ::-1].copy()[:, ::-1],
     "read-only": lambda a: np.broadcast_to(a, a.shape),
+    "uint32": lambda a: a.astype(np.uint32),
     "big-endian": lambda a: a.astype(">i4"),
     "list": list,
     "list with channels": lambda a: [torch.tensor(one)[None] for one in a],

@@ -90,6 +90,12 @@ def calls():
     yield "results"
     toolbox.draw_curves(Figure().add_subplot(), results, "pr", dataset="Blobs")
     yield "draw_curves"
+    toolbox.plot(results, out="figures")
+    yield "plot"
+    toolbox.gallery(results, out="gallery.pdf")
+    yield "gallery"
+    toolbox.report(results, out="report.html")
+    yield "report"
 
 
 if __name__ == "__main__":

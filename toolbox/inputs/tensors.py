@@ -61,7 +61,8 @@ def single_image(image: Array) -> Array:
     batch = _without_channels(array[None] if array.ndim == 3 else array)
     if len(batch) != 1:
         raise InputError(
-            f"one image was expected, not shape {tuple(array.shape)}; give batches to a meter"
+            f"one image was expected, not shape {tuple(array.shape)}; give a batch by itself to a "
+            "meter's update, and not in a list"
         )
     return batch
 

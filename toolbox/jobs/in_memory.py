@@ -57,7 +57,7 @@ def score(
         protocol: As for `SaliencyMeter`, like `metrics`, `logits`, `quantize`, `backend`, `device`
             and `settings`.
     """
-    recipe = recipe_for(protocol, metrics, settings)
+    recipe = recipe_for_arrays(protocol, metrics, settings)
     options = Options(logits, quantize, backend, str(device))
     maps, _ = without_pictures(pred, decoding.map_of)
     masks, decoded = without_pictures(gt, decoding.mask_of)
@@ -74,7 +74,7 @@ def score(
     return with_notes(rows.scores_of_one(), facts, dict.fromkeys(pair.notes, (0,)))
 
 
-def recipe_for(
+def recipe_for_arrays(
     protocol: str | Protocol, metrics: str | Iterable[str] | None, settings: Settings
 ) -> Recipe:
     """What to compute for images that come without sequences and without photographs."""

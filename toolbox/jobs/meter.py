@@ -13,7 +13,7 @@ from toolbox.inputs import decoding
 from toolbox.inputs.batches import Facts, Options, Prepared, Scale, prepare
 from toolbox.inputs.tensors import paired_batches, without_pictures
 from toolbox.jobs.distributed import Quota, Ranks, spares_are_repeats
-from toolbox.jobs.in_memory import check_masks, recipe_for, with_notes
+from toolbox.jobs.in_memory import check_masks, recipe_for_arrays, with_notes
 from toolbox.jobs.in_memory import score as score
 from toolbox.jobs.queued_tally import QueuedTally, Started
 from toolbox.pixels.arrays import Array
@@ -85,7 +85,7 @@ class SaliencyMeter:
         dataset_size: int | None = None,
         **settings: Unpack[Settings],
     ) -> None:
-        self._recipe = recipe_for(protocol, metrics, settings)
+        self._recipe = recipe_for_arrays(protocol, metrics, settings)
         self._options = Options(logits, quantize, backend, str(device))
         self._dataset_size = dataset_size
         self.reset()

@@ -12,6 +12,9 @@ from torch import Tensor
 from toolbox.pixels.arrays import Array, cast, is_tensor, to_host, type_name
 from toolbox.pixels.statistics import Pending
 
+#: torch has almost no operations on these unsigned types, so they are widened.
+SIGNED_TYPES = {"uint16": "int32", "uint32": "int64", "uint64": "int64"}
+
 _mps_turn = threading.RLock()
 
 
@@ -27,9 +30,9 @@ def in_use(device: str) -> AbstractContextManager[object]:
 
 
 def upload(array: Array, device: str) -> Tensor:
-    """The array as a tensor on the device. uint16 becomes int32, for which torch has kernels."""
-    if type_name(array) == "uint16":
-        array = cast(array, "int32")
+    """The array as a tensor on the device."""
+    if signed := SIGNED_TYPES.get(type_name(array)):
+        array = cast(array, signed)
     tensor: Tensor = (
         array if is_tensor(array) else torch.from_numpy(np.require(array, requirements=["C", "W"]))
     )
