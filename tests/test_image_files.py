@@ -218,7 +218,13 @@ def half_red(mask):
 
 
 @pytest.mark.parametrize(
-    ("convert", "cause"), [(red, "coloured"), (half_red, "coloured"), (with_void_rim, "1 and 255")]
+    ("convert", "cause"),
+    [
+        (red, "coloured"),
+        (lambda mask: Image.fromarray(red(mask)).quantize(), "coloured"),
+        (half_red, "coloured"),
+        (with_void_rim, "1 and 255"),
+    ],
 )
 def test_one_mask_that_would_lose_its_object_is_refused(tmp_path, clean, convert, cause):
     levels, mask = PAIRS["0002"]

@@ -223,7 +223,7 @@ def test_sequences_may_share_a_blank_frame(tmp_path):
     assert evaluate(tmp_path).run().notes["sequences"] == 2
 
 
-@pytest.mark.parametrize("pred", ["pred", "pred/{method}/{dataset}"])
+@pytest.mark.parametrize("pred", ["pred", "pred/{method}/{dataset}", "pred/*"])
 def test_no_method_vanishes(cli, tmp_path, pred):
     write_methods(tmp_path, ["A", "Unpacked"])
     for file in ("Soft.zip", "Unpacked.tar.gz", "A/Other.7z", "Matlab/x/0001.mat"):

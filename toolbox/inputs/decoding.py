@@ -142,18 +142,30 @@ def _binary_from_colours(channels: list[Levels]) -> Levels:
 
 
 def _mask(raster: Raster) -> DecodedMask:
-    colours = _without_alpha(raster)
-    channels = [_eight_bits(channel) for channel in colours]
-    if raster.one_bit or colours[0].dtype == bool:
+    if raster.palette is not None and raster.alpha is None:
+        # Working on the palette's 256 colours is quicker than on the pixels.
+        colours, indices = list(raster.palette), raster.channels[0]
+        tables = _grey(colours), _colourfulness(colours)
+        return _coloured_mask(*(cv2.LUT(indices, table) for table in tables))
+    stored = _without_alpha(raster)
+    channels = [_eight_bits(channel) for channel in stored]
+    if raster.one_bit or stored[0].dtype == bool:
         peak = int(channels[0].max())
         return DecodedMask(channels[0], MaskFacts(peak, False, False, one_bit=True))
     if _all_equal(channels):
         return DecodedMask(channels[0], _mask_facts(channels[0]))
-    if raster.palette is None:
-        grey = _grey(channels)
-    else:
-        grey = cv2.LUT(raster.channels[0], _grey(list(raster.palette)))
-    facts = _mask_facts(grey)._replace(darkest_colour=_darkest_colour(channels, grey))
+    return _coloured_mask(_grey(channels), _colourfulness(channels))
+
+
+def _coloured_mask(grey: Levels, colourfulness: Levels) -> DecodedMask:
+    facts, coloured = _mask_facts(grey), colourfulness > OBJECT_COLOUR
+    if coloured.all() and grey.min() < grey.max():
+        # Saved through a colour map, as `plt.imsave` does: the darkest colour is the background.
+        coloured = grey > int(grey.min()) + TINT
+    if coloured.any():
+        brightest_nearby = cv2.dilate(grey, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
+        darkest = cv2.minMaxLoc(brightest_nearby, coloured.view(np.uint8))[0]
+        facts = facts._replace(darkest_colour=int(darkest))
     return DecodedMask(grey, facts)
 
 
@@ -167,16 +179,6 @@ def _grey(channels: list[Levels]) -> Levels:
 def _mask_facts(levels: Levels) -> MaskFacts:
     peak, has_one, has_grey = mask_facts(levels[None])[:, 0].tolist()
     return MaskFacts(peak, bool(has_one), bool(has_grey))
-
-
-def _darkest_colour(channels: list[Levels], grey: Levels) -> int:
-    """The grey level of a mask's darkest coloured object, or 255 if it has none."""
-    coloured = _colourfulness(channels) > OBJECT_COLOUR
-    if coloured.all() and grey.min() < grey.max():
-        # Saved through a colour map, as `plt.imsave` does: the darkest colour is the background.
-        coloured = grey > grey.min() + np.int16(TINT)
-    brightest_nearby = cv2.dilate(grey, np.ones((2 * RIM + 1, 2 * RIM + 1), np.uint8))
-    return int(np.where(coloured, brightest_nearby, np.uint8(255)).min())
 
 
 def _labels(raster: Raster) -> NDArray[Any]:
@@ -243,7 +245,7 @@ def _colourfulness(channels: list[Levels]) -> Levels:
 
 
 def _eight_bits(channel: NDArray[Any]) -> Levels:
-    return _checked(*mask_levels(channel[None]))
+    return channel if channel.dtype == np.uint8 else _checked(*mask_levels(channel[None]))
 
 
 def _checked(stack: Levels, ranges: list[Range]) -> Levels:

@@ -55,13 +55,16 @@ class PatternSearch(FolderSearch):
             runs = self._by_files(pattern)
         if not runs:
             raise self._itself() if self.met_masks else self._unmatched(pattern)
-        for parent in pattern.method_parents:
+        for parent in pattern.method_parents or [pattern.root]:
             self.warnings += parent.unopened()
         used = {path for maps in runs for path in (maps.folder, *maps.folder.parents)}
         methods = {maps.method for maps in runs}
+        candidates = pattern.method_folders
+        if not pattern.fields and pattern.ends_at_folders:
+            candidates = [(folder, "") for folder, _ in pattern.folders]
         self.warnings += [
             f"{folder.path} is not scored: no map in it matches {pattern.text}"
-            for folder, method in pattern.method_folders
+            for folder, method in candidates
             if folder.path not in used and method not in methods and not self.masks.lie_in(folder)
         ]
         return runs

@@ -69,7 +69,8 @@ def pair_up(
     pairing = _Pairing(location, protocol, masks, found, images)
     for line in [*masks.warnings, *found.warnings, *pairing.lacking_datasets()]:
         log.warning(line)
-    for count, (folder, pred) in enumerate(found.unused if methods is datasets is None else []):
+    unused = found.unused if methods is None and datasets is None else []
+    for count, (folder, pred) in enumerate(unused):
         clue = Clue.in_unused(masks, pred, folder) if count < UNUSED_FOLDERS_TRIED else None
         reason = f"it matches no data set in {location.gt}{advice(clue) if clue else ''}"
         log.warning(f"{folder.path} is not scored: {reason}")
@@ -150,7 +151,9 @@ class _Pairing:
         for run in runs:
             for sequence, maps in run.maps.sequences.items():
                 if sequence not in known:
-                    run.note(Note.MAPS_WITHOUT_MASKS, readable(maps.folder.name), maps.names)
+                    name = readable(maps.folder.name)
+                    name = name if key(name) == sequence else sequence
+                    run.note(Note.MAPS_WITHOUT_MASKS, name, maps.names)
                     run.spare += [os.path.join(maps.folder, file) for file in maps.files]
 
     def _add_group(

@@ -142,8 +142,11 @@ def from_pillow(image: Image.Image) -> Raster:
         return _with_palette(image)
     if image.mode in ("CMYK", "YCbCr", "PA"):
         image = image.convert("RGBA" if image.mode == "PA" else "RGB")
-    bands = image.split() if len(image.getbands()) > 1 else [image]
-    return _from_planes(map(np.asarray, bands))
+    if image.mode in ("RGB", "RGBA"):
+        # Three times as quick as `split`.
+        bands = (np.frombuffer(image.tobytes("raw", band), np.uint8) for band in image.mode)
+        return _from_planes(band.reshape(image.height, image.width) for band in bands)
+    return _from_planes(np.atleast_3d(np.asarray(image)).transpose(2, 0, 1))
 
 
 def _with_palette(image: Image.Image) -> Raster:
