@@ -26,18 +26,20 @@ def mse(p: Map, g: Binary) -> float:
     return float(((p - g) ** 2).mean())
 
 
-def s_measure(p: Map, g: Binary, alpha: float = 0.5) -> float:
+def s_measure(p: Map, g: Binary, alpha: float = 0.5, half_even: bool = False) -> float:
     """The structure measure (Fan et al., ICCV 2017) of the map `p` against the mask `g`.
 
-    `alpha` is the weight of the object term. The region term has the rest.
+    `alpha` is the weight of the object term. The region term has the rest. `half_even` rounds
+    the centroid as PySODMetrics does, and not as the authors' code does.
     """
     mu = float(g.mean())
     if mu in (0, 1):
         return 1 - mae(p, g)
     s_object = mu * _object_score(p[g]) + (1 - mu) * _object_score(1 - p[~g])
 
-    # The mask's centroid, counted from 1 and rounded half up, cuts the image into four blocks.
-    y, x = (math.floor(np.mean(indices + 1) + 0.5) for indices in np.nonzero(g))
+    # The mask's centroid, rounded half up, is the last row and column of the first of four blocks.
+    centroid = [float(indices.mean()) for indices in np.nonzero(g)]
+    y, x = (1 + (round(c) if half_even else math.floor(c + 0.5)) for c in centroid)
     blocks = [np.s_[:y, :x], np.s_[:y, x:], np.s_[y:, :x], np.s_[y:, x:]]
     s_region = sum(g[k].size / g.size * _ssim(p[k], g[k]) for k in blocks if g[k].size)
     return max(0.0, alpha * s_object + (1 - alpha) * s_region)
@@ -63,8 +65,8 @@ def _mean(x: Map) -> float:
     return float(x.min() + (x - x.min()).mean())
 
 
-def weighted_f(p: Map, g: Binary) -> float:
-    """Weighted F (Margolin et al., CVPR 2014) of the map `p` against the mask `g`, with β² = 1."""
+def weighted_f(p: Map, g: Binary, beta2: float = 1.0) -> float:
+    """Weighted F (Margolin et al., CVPR 2014) of the map `p` on the mask `g`. `beta2` is β²."""
     if not g.any():
         return 0.0
     e = np.abs(p - g)
@@ -84,4 +86,4 @@ def weighted_f(p: Map, g: Binary) -> float:
     e_w = np.where(g, np.minimum(e, ea), e * importance)
     tp_w, fp_w = g.sum() - e_w[g].sum(), e_w[~g].sum()
     recall, precision = 1 - e_w[g].mean(), tp_w / (EPS + tp_w + fp_w)
-    return float(2 * recall * precision / (EPS + recall + precision))
+    return float((1 + beta2) * recall * precision / (EPS + recall + beta2 * precision))
