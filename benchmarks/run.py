@@ -15,8 +15,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 import adding
 import cv2
 import figures
+import kernels
 import legacy
 import numpy as np
+import reading
 import tables
 import training
 from bench import HEADLINE, TREES, USUAL, Bench, Rows, load
@@ -261,6 +263,8 @@ SUITES = {
     "tables": tables.suite,
     "figures": figures.suite,
     "training": training.suite,
+    "reading": reading.suite,
+    "kernels": kernels.suite,
     "legacy": legacy.suite,
     "scale": scale,
 }

@@ -154,6 +154,15 @@ def test_masks_that_were_corrected_need_every_run_scored_again(add, tmp_path):
     assert (status, err.count("has changed")) == (0, 3)
 
 
+def test_other_masks_in_the_same_folder_do_not_replace_a_run(cli, tmp_path):
+    for name, (_, mask) in demo_pairs(count=3).items():
+        save(write_pairs(tmp_path, gt="gt/{}_object.png") / f"gt/{name}_edge.png", edges(mask))
+    command = ["eval", "--pred", "pred", "--no-plots", "--gt"]
+    assert cli(*command, "gt/{name}_object.png").status == 0
+    status, _, err = cli(*command, "gt/{name}_edge.png")
+    assert (status, "other masks" in err) == (2, True)
+
+
 def test_a_mask_without_a_map_still_identifies_the_data_set(add, tmp_path):
     add("--methods", "A")
     (tmp_path / "pred/B/Set/0002.png").unlink()

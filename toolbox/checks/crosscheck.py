@@ -15,7 +15,8 @@ from toolbox.checks.saved_files import Checker, FileCheck
 from toolbox.checks.variants import Variants
 from toolbox.errors import InputError
 from toolbox.inputs.layout import Location
-from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.inputs.pairing import pair_up
+from toolbox.inputs.plan import Plan
 from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
 from toolbox.protocols import Protocol, Settings, resolve

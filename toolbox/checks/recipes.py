@@ -9,7 +9,7 @@ import numpy as np
 from toolbox.checks.matching import RunName
 from toolbox.checks.variants import Scored, Variants, departures, score_all
 from toolbox.errors import InputError
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs.plan import Plan
 from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
 from toolbox.measures.confusion import f_measure

@@ -8,7 +8,7 @@ from toolbox.checks.gaps import Gap, find_gaps
 from toolbox.checks.matching import RunName
 from toolbox.checks.variants import Scored, Variants, score_all
 from toolbox.errors import InputError, counted
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs.plan import Plan
 from toolbox.jobs.evaluation import Execution
 from toolbox.measures import registry
 from toolbox.protocols import Protocol

@@ -7,7 +7,7 @@ from typing import Any
 
 from toolbox.checks.matching import RunName
 from toolbox.errors import InputError, listing
-from toolbox.inputs.pairing import Plan
+from toolbox.inputs.plan import Plan
 from toolbox.jobs.evaluation import Execution, score_variants
 from toolbox.protocols import PROTOCOLS, Protocol, Settings, resolve
 from toolbox.results.recipe import Recipe

@@ -15,7 +15,8 @@ from toolbox.cli.console import BAD_INPUT, log
 from toolbox.errors import InputError, counted
 from toolbox.inputs.layout import Location
 from toolbox.inputs.lists import read_lines
-from toolbox.inputs.pairing import Plan, pair_up
+from toolbox.inputs.pairing import pair_up
+from toolbox.inputs.plan import Plan
 from toolbox.jobs import distributed
 from toolbox.jobs.distributed import Ranks
 from toolbox.jobs.evaluate import recipe_for

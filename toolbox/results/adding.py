@@ -69,10 +69,11 @@ def displaced(
         if new and not same_origin(new, old):
             reason = f"it holds a {old.method} whose maps came from another folder"
             reasons.setdefault(f"{reason} (--name gives the new one another name)", []).append(old)
-        elif old.dataset not in by_dataset or (new and _masks_were_edited(new, old)):
-            continue
-        elif how := likeness.difference(old, by_dataset[old.dataset]):
-            reasons.setdefault(f"it holds {old.dataset} with other masks: {how}", []).append(old)
+        elif old.dataset in by_dataset:
+            how = likeness.difference(old, by_dataset[old.dataset])
+            if how and not (new and _masks_were_edited(new, old)):
+                reason = f"it holds {old.dataset} with other masks: {how}"
+                reasons.setdefault(reason, []).append(old)
     if reasons and not overwrite:
         lost = [run.title for runs in reasons.values() for run in runs]
         raise InputError(
@@ -102,10 +103,13 @@ def same_origin(new: Run, old: Run) -> bool:
 
 
 def _masks_were_edited(new: Run, old: Run) -> bool:
+    """Whether masks that differ are a later state of the same files. A subset's are not."""
     ours, theirs = new.provenance, old.provenance
-    return bool(
-        ours and theirs and ours.mask_files and same_place(ours.mask_folder, theirs.mask_folder)
-    )
+    if not (ours and theirs and ours.mask_files):
+        return False
+    now, before = (run.details.for_one_pass().masks if run.details else None for run in (new, old))
+    shares_files = bool(now and before and set(now.files).intersection(before.files))
+    return shares_files and same_place(ours.mask_folder, theirs.mask_folder)
 
 
 def add(
