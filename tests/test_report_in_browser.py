@@ -145,6 +145,7 @@ def test_on_a_phone_all_text_is_legible_and_nothing_is_covered(opened, awkward):
     )
     assert min(sizes) >= 12
     assert page.locator("svg text").count() == 0  # Such text would shrink with its figure.
+    page.get_by_text("Scroll sideways").wait_for()
     pinned = page.locator("#scores th.name").first
     assert pinned.bounding_box()["width"] < 0.4 * PHONE
     page.locator("#scores button").last.focus()

@@ -36,11 +36,11 @@ FEW_COLUMNS = 6
 #: The height of a two-column page's text, in inches.
 PAGE_HEIGHT = 8.875
 #: The gap between pictures, as a share of their width.
-GAP = 0.03
+GAP = 0.04
 #: A row's least and greatest height, as shares of a picture's width.
 FLATTEST, TALLEST = 0.25, 1.5
 #: Headings shrink to this many points before they are broken into lines.
-SMALLEST_HEADING = 5.5
+SMALLEST_HEADING = 5
 #: The greatest length of a slanted heading, in inches.
 ROOM_FOR_HEADINGS = 1.5
 PHOTO_HEADING, MASK_HEADING = "Image", "GT"

@@ -66,6 +66,7 @@ _RC: dict[str, Any] = {
     },
     "figure.constrained_layout.h_pad": 0.02,
     "figure.constrained_layout.w_pad": 0.02,
+    "figure.constrained_layout.wspace": 0.06,
     "legend.frameon": False,
     "legend.borderpad": 0.1,
     "legend.borderaxespad": 0.1,

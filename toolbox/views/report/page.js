@@ -20,13 +20,20 @@ function makeSortable(table) {
       body.append(...[...body.querySelectorAll("tr:not(.block)")].sort(compare));
     }
   }));
+}
+
+// For a table that is wider than the window, with its first column pinned.
+function makeScrollable(table) {
   // By itself, a browser leaves a focused heading partly under the pinned column.
   table.addEventListener("focusin", ({ target }) => {
     if (target.matches(":focus-visible")) target.scrollIntoView({ block: "nearest", inline: "nearest" });
   });
-  // A data set's name stays in view, beside the pinned column.
-  new ResizeObserver(() => table.style.setProperty("--pinned", `${headings[0].offsetWidth}px`))
-    .observe(headings[0]);
+  const box = table.parentElement;
+  new ResizeObserver(() => {
+    document.getElementById("more").hidden = box.scrollWidth <= box.clientWidth;
+    // A data set's name stays in view, beside the pinned column.
+    table.style.setProperty("--pinned", `${table.querySelector(".name").offsetWidth}px`);
+  }).observe(box);
 }
 
 // The methods that were chosen in a legend. If there is none, all are shown.
@@ -103,6 +110,7 @@ function makeReadable(plot) {
 }
 
 makeSortable(document.getElementById("scores"));
+makeScrollable(document.getElementById("scores"));
 document.querySelectorAll(".plot").forEach(makeReadable);
 document.addEventListener("keydown", event => {
   if (event.key !== "Escape") return;
