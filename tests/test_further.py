@@ -146,3 +146,36 @@ def test_work_on_a_mask_is_shared_without_changing_a_score(tmp_path):
     together = evaluate(write_methods(tmp_path, ["A", "B", "C"], count=2), metrics="all")
     alone = evaluate(tmp_path, metrics="all", methods=["C"])
     assert_same(together.run("C", "Set").scores, alone.run().scores)
+
+
+@pytest.mark.parametrize("protocol", toolbox.PROTOCOLS)
+def test_a_level_on_the_fixed_threshold_passes_except_under_pysodmetrics(protocol):
+    mask = square(10, 10)
+    levels = mask * np.uint8(51)
+    options = {"protocol": protocol, "threshold": 0.2, "normalize": False}
+    scores = toolbox.score(levels, mask, metrics="davis_j,fixed_iou,bde", **options)
+    assert scores.davis_j == scores.fixed_iou == (protocol != "pysodmetrics")
+    assert scores.bde == 0
+
+
+def test_a_level_on_the_adaptive_threshold_passes():
+    half = np.tile(np.arange(80) < 40, (80, 1))
+    scores = toolbox.score(half * np.uint8(90), half, metrics="adaptive_msiou", normalize=False)
+    assert scores.adaptive_msiou == 1
+
+
+@pytest.mark.parametrize("level", [2, 63, 64, 65, 127, 128, 191, 192, 255])
+def test_the_multi_scale_curve_ends_at_the_maps_level(level):
+    mask = square(100, 100, size=300)
+    scores = toolbox.score(mask * np.uint8(level), mask, metrics="max_msiou", normalize=False)
+    assert np.flatnonzero(scores.curves.msiou == 1).tolist() == list(range(1, level + 1))
+
+
+@pytest.mark.parametrize(("area", "expected"), [(49, 1), (50, 0.5)])
+def test_an_object_has_at_least_fifty_pixels(area, expected):
+    found = square(10, 10)
+    mask = found.copy()
+    mask[70, :area] = True
+    # The missed line counts only as an object of its own. Its F at threshold 0 is 0.0101.
+    score = toolbox.score(found, mask, metrics="si_max_f").si_max_f
+    assert score == pytest.approx(expected, rel=0, abs=0.006)
