@@ -158,3 +158,20 @@ def test_the_latex_compiles_and_shows_the_names(tmp_path, engine, package, names
     texts = [*names, "A_B & C", "#Params", "5% & $", "x_y"]
     assert [one for one in texts if one.replace(" ", "") not in shown.replace(" ", "")] == []
     assert ("XeLaTeX" in table) == (engine == "xelatex")
+
+
+def test_accents_and_ticks_as_other_systems_store_them_suit_pdflatex():
+    table = toolbox.table(results_of({("E\u0301mile \u2714\ufe0f", "X"): (0.1, 0.9)}), "latex")
+    assert "\n\xc9mile \\checkmark{} &" in table
+
+
+def test_a_mean_over_seeds_and_a_negative_score_in_latex_and_xlsx(tmp_path):
+    results = results_of({("A-1", "X"): (-0.1,), ("A-2", "X"): (-0.3,)}, ["fixed_kappa"])
+    table = toolbox.table(results, "latex", mean_over="{method}-*")
+    assert "0.200±0.141" in compile_latex(tmp_path, table, ["booktabs"])[1].replace(" ", "")
+    assert r"A & $-$0.200" in table
+    book = openpyxl.load_workbook(
+        io.BytesIO(toolbox.table(results, "xlsx", mean_over="{method}-*"))
+    )
+    mean, deviation = (cell.value for cell in book.active[3][1:])
+    np.testing.assert_allclose([mean, deviation], [-0.2, 0.02**0.5], rtol=0, atol=1e-15)

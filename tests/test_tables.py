@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import DEMO, demo_pairs, evaluate, write_pairs
+from helpers import DEMO, REPOSITORY, demo_pairs, evaluate, write_pairs
 from table_cases import SMALL, body, by_method, results_of, run_of, write
 
 import toolbox
@@ -72,6 +72,19 @@ def test_the_medical_preset_has_percentages_and_pixels():
     ]
 
 
+def test_the_word_default_stands_for_the_usual_columns(saved_demo):
+    usual, more = (toolbox.table(saved_demo, "csv", metrics=m) for m in (None, "default,fixed_ber"))
+    added = by_method(more)["Soft"].items() - by_method(usual)["Soft"].items()
+    assert {title for title, _ in added} == {"Blobs fixed_ber", "Islands fixed_ber"}
+
+
+def test_an_old_run_that_cannot_give_a_score_is_named(saved_demo, caplog):
+    old = REPOSITORY / "tests/formats/1/eval"
+    toolbox.table([old, saved_demo], metrics="fixed_ber", mix_protocols=True)
+    assert f"no fixed_ber for {toolbox.load_results(old).runs[0].title}" in caplog.text
+    assert "evaluate again" in caplog.text
+
+
 def test_a_later_score_can_order_the_rows(saved_demo):
     results = evaluate(DEMO, metrics="fixed_kappa", datasets=["Blobs"])
     expected = [run.method for run in sorted(results.runs, key=lambda r: -r.scores.fixed_kappa)]
@@ -102,7 +115,7 @@ def test_about_adds_columns_and_blocks_that_are_ranked_apart(tmp_path, caplog):
         "\ufeffMethod;Venue;Group;LaTeX",
         "c;ICCV;Old;C~\\cite{c}",
         "Absent;CVPR;Other;",
-        "A;;Old;",
+        "A;;old;",
     )
     text = toolbox.table(SMALL, metrics="max_f", datasets=["X"], about=about, names={"A": "Ours"})
     assert text.startswith("| Method | Venue | X max F↑ |")
@@ -213,6 +226,10 @@ def test_a_score_that_a_run_lacks_or_that_is_not_a_number_is_a_dash():
         ("--about absent.csv", "cannot read absent.csv"),
         ("--format xlsx", "--out table.xlsx"),
         ("--out table.doc", "end it in .tex"),
+        ("--out mask.png --format csv", "no name for a table in csv"),
+        ("--out table.csv --format xlsx", "no name for a table in xlsx"),
+        ("--metrics sequence_mae", "needs a video set"),
+        ("--rename A=B", "they are A and B, so --rename them apart"),
         ("--out small/results.json --format csv", "is an input"),
         ("--out small/per_image.csv", "is an input"),
         ("--about about.csv --out about.csv", "is an input"),

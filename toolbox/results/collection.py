@@ -199,6 +199,8 @@ def _merged(opened: Sequence[Opened], naming: Naming) -> tuple[dict[Key, Opened]
 def _merge(first: Opened, second: Opened, key: Key) -> Opened:
     owner = " on ".join(filter(None, key))
     fix = "leave one out, or evaluate one with --name under another name"
+    if first.run.method != second.run.method:
+        fix = f"they are {first.run.method} and {second.run.method}, so --rename them apart"
     if difference := likeness.difference(first.run, second.run):
         raise InputError(
             f"{first.origin} and {second.origin} both have {owner}, but {difference}; {fix}"

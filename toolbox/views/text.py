@@ -36,10 +36,12 @@ _LATEX = {
     "'": r"\textquotesingle{}",
     '"': r'\texttt{"}',
     # pdfLaTeX stops at these, and they are common in the names of ablations.
-    **dict.fromkeys("✓✔☑√", r"\checkmark{}"),
-    **dict.fromkeys("✗✘✕✖×", r"$\times$"),
+    **dict.fromkeys("✓✔☑✅√", r"\checkmark{}"),
+    "\N{VARIATION SELECTOR-16}": "",  # Follows a tick that was typed as an emoji.
+    **dict.fromkeys("✗✘✕✖❌×", r"$\times$"),
     **{sign: f"${source}$" for sign, source in _MATHEMATICS.items()},
 }
+_LATEX_TABLE = str.maketrans(_LATEX)
 
 
 def printable(text: str) -> str:
@@ -53,7 +55,8 @@ def printable(text: str) -> str:
 
 
 def latex(text: str) -> str:
-    escaped = printable(text).translate(str.maketrans(_LATEX))
+    # macOS stores an accent apart from its letter, which pdfLaTeX cannot read.
+    escaped = printable(unicodedata.normalize("NFC", text)).translate(_LATEX_TABLE)
     # The apostrophe of CVPR'24 is no straight quote.
     escaped = re.sub(r"(?<=[A-Za-z ])\\textquotesingle\{\}(?=\d)", "'", escaped)
     return re.sub(r"([-,])(?=\1)", r"\1{}", escaped)  # -- and ,, are ligatures.

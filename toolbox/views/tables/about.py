@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from toolbox.errors import InputError
+from toolbox.inputs.folders import key
 from toolbox.results.typed_csv import read_sheet
 from toolbox.results.writing import PathLike
 
@@ -30,10 +31,10 @@ class About:
 
     def describe(self, names: Iterable[str]) -> Description:
         """The row for the first of a method's names that has one. Letter case may differ."""
-        folded = {method.casefold(): one for method, one in self.by_method.items()}
+        folded = {key(method): one for method, one in self.by_method.items()}
         names = list(names)
         for name in names:
-            if found := self.by_method.get(name) or folded.get(name.casefold()):
+            if found := self.by_method.get(name) or folded.get(key(name)):
                 return found
         if self.by_method:
             log.warning(f"the file of --about has no row for {names[0]}")
@@ -43,9 +44,11 @@ class About:
 def read_about(path: PathLike) -> About:
     sheet = read_sheet(Path(path), required=["method"], optional=["group", "latex"])
     by_method: dict[str, Description] = {}
+    groups: dict[str, str] = {}
     for position, row in enumerate(sheet.rows):
         if row["method"] in by_method:
             raise InputError(f"{row.place} describes {row['method']} again; keep one row")
         texts = [row[title] for title in sheet.other_columns]
-        by_method[row["method"]] = Description(texts, row["group"], row["latex"] or None, position)
+        group = groups.setdefault(key(row["group"]), row["group"])
+        by_method[row["method"]] = Description(texts, group, row["latex"] or None, position)
     return About(sheet.other_columns, by_method)

@@ -108,13 +108,15 @@ def choose_columns(
     chosen = {column.score: column for column in PRESETS.get(preset or "", [])}
     if lacking := [name for name in chosen if not _any_has(runs, name)]:
         log.warning(f"no run has {', '.join(lacking)}; {_how_to_compute(lacking)}")
-    names = _usual(present) if metrics is None and preset is None else []
-    for word in registry.split_names(metrics or ()):
-        names += present if word == "all" else [checked(word, runs)]
-    for name in names:
-        chosen.setdefault(name, column_for(name))
-    if metrics is not None or preset is not None:
-        _report_incomplete(runs, [name for name in chosen if _any_has(runs, name)])
+    many = {"default": _usual(present), "all": present}
+    words = (
+        ["default"] if metrics is None and preset is None else registry.split_names(metrics or ())
+    )
+    for word in words:
+        for name in many[word] if word in many else [checked(word, runs)]:
+            chosen.setdefault(name, column_for(name))
+    named = [name for name in chosen if preset or name in words]
+    _report_incomplete(runs, [name for name in named if _any_has(runs, name)])
     if not chosen:
         raise InputError("no score was named; name some, or `all`")
     return [one if digits is None else replace(one, digits=digits) for one in chosen.values()]
@@ -129,8 +131,10 @@ def checked(name: str, runs: Collection) -> str:
     """The name, if some run has that score or can give it."""
     if _any_has(runs, name):
         return name
-    if name in registry.SCORES:
-        raise InputError(f"no run has {name}; {_how_to_compute([name])}")
+    if registry.find(name):
+        plain = name.removeprefix(SEQUENCE_PREFIX)
+        why = "it needs a video set" if _any_has(runs, plain) else _how_to_compute([plain])
+        raise InputError(f"no run has {name}; {why}")
     raise InputError(
         registry.unknown_score(name, dict.fromkeys([*_present(runs), *registry.SCORES]))
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from toolbox.errors import InputError, counted
+from toolbox.inputs.folders import key
 from toolbox.inputs.lists import ImageIndex, Listed
 from toolbox.named import counting_order, sequence_of
 from toolbox.patterns import Pattern, has_wildcards
@@ -99,11 +100,13 @@ def _from_csv(file: Path, images: Images) -> Groups:
     sheet = read_sheet(file, required=["image", "group"], optional=["dataset"])
     index = ImageIndex(images)
     groups: dict[str, dict[Listed, None]] = {}
+    spellings: dict[str, str] = {}
     unknown = []
     for row in sheet.rows:
-        wanted = row["dataset"].casefold()
-        found = [one for one in index.find(row["image"]) if wanted in ("", one.dataset.casefold())]
-        groups.setdefault(row["group"], {}).update(dict.fromkeys(found))
+        wanted = key(row["dataset"])
+        found = [one for one in index.find(row["image"]) if wanted in ("", key(one.dataset))]
+        group = spellings.setdefault(key(row["group"]), row["group"])
+        groups.setdefault(group, {}).update(dict.fromkeys(found))
         if not found:
             unknown.append(row["image"])
     _report_unknown(file, unknown)

@@ -49,6 +49,7 @@ def as_latex(table: Table, transpose: bool) -> str:
         # Narrower than the table in any font, so that the notes never widen it.
         room = rf"@{{}}p{{{0.8 * setting.width:.0f}pt}}@{{}}"
         notes = text.latex(" ".join(table.notes))
+        body.append(r"\addlinespace[2pt]")
         body.append(rf"\multicolumn{{{count}}}{{{room}}}{{\raggedright {notes}}}")
     source = "\n".join(body)
     ticks = r"\checkmark" in source
@@ -132,7 +133,8 @@ def _panels(layout: Layout) -> list[Layout]:
         whole = title and _fits([layout.only(columns)])
         pieces += [columns] if whole else [[index] for index in columns]
     total = len(layout.headings) - layout.stubs
-    for count in range(1, total + 1):
+    fewest = int(_setting([layout]).width / (PAGE_WIDTH * MOST_SCALING))
+    for count in range(max(1, min(fewest, total)), total + 1):
         filled: list[list[int]] = [[]]
         for piece in pieces:
             if len(filled[-1]) >= total / count:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from toolbox.errors import InputError
+from toolbox.inputs.folders import IMAGE_EXTENSIONS
 from toolbox.measures import registry
 from toolbox.results.collection import ResultsLike, collect
 from toolbox.results.writing import PathLike, check_not_input, write_files
@@ -58,7 +59,7 @@ def table(
             or `{method: {dataset: scores}}`.
         format: `markdown`, `latex`, `csv`, `html` or `xlsx`. By default it follows the ending of
             `out`, and without `out` it is `markdown`.
-        metrics: The scores to show, in order, or `all`. They follow a preset's.
+        metrics: The scores to show, in order, or `default` or `all`. They follow a preset's.
         preset: A field's usual columns and scale, such as `cod` or `davis`.
         methods: Only these methods, in this order.
         datasets: Only these data sets, in this order.
@@ -106,12 +107,18 @@ def table(
 
 
 def _format(format: str | None, out: PathLike | None) -> str:
-    implied = _ENDINGS.get(Path(out).suffix.lower()) if out is not None else "markdown"
-    if format is None and implied is None:
+    if format is not None and format not in FORMATS:
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
+    if out is None:
+        return format or "markdown"
+    ending = Path(out).suffix.lower()
+    implied = _ENDINGS.get(ending)
+    if (format := format or implied) is None:
         raise InputError(
             f"the name {out} does not tell a format; end it in {', '.join(_ENDINGS)}, "
             "or pass --format"
         )
-    if format is not None and format not in FORMATS:
-        raise InputError(f"unknown format {format!r}; choose from {', '.join(FORMATS)}")
-    return format or implied or "markdown"
+    # This also keeps a table from replacing a mask or a map.
+    if ending in IMAGE_EXTENSIONS or implied not in (None, format):
+        raise InputError(f"{out} is no name for a table in {format}; give it another ending")
+    return format
