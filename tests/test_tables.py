@@ -1,5 +1,6 @@
 """What a table shows: its columns, rows, marks and notes."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -325,3 +326,11 @@ def test_seeds_on_different_images_have_no_mean(tmp_path):
         write_pairs(tmp_path, demo_pairs(count=count), pred=f"pred/{method}/{{}}.png")
     with pytest.raises(toolbox.InputError, match="not all scored on the same images"):
         toolbox.table(evaluate(tmp_path, allow_missing=True), mean_over=SEED_PATTERN)
+
+
+def test_a_score_of_an_earlier_definition_competes_apart():
+    old = replace(run_of("Old", "X", {"fixed_f": 0.9, "mae": 0.1}), outdated=frozenset(["fixed_f"]))
+    new = [run_of(name, "X", {"fixed_f": f, "mae": 0.2}) for name, f in [("A", 0.8), ("B", 0.7)]]
+    text = toolbox.table([old, *new])
+    assert body(text)[:2] == [["Old", "0.900", "**0.100**"], ["A", "**0.800**", "_0.200_"]]
+    assert "The fixed F of Old has an earlier definition" in text

@@ -64,21 +64,22 @@ def _runs_in(source: object, method: str) -> list[Run]:
     if isinstance(source, Scores):
         return [Run(method, "", source)]
     if not isinstance(source, Mapping):
-        raise InputError(_NOT_RESULTS.format(type(source).__name__))
+        raise _no_results(source)
     runs = []
     for name, own in source.items():
         is_nested = isinstance(own, Mapping) and not isinstance(own, Scores)
         for dataset, scores in (own if is_nested else {"": own}).items():
             if not isinstance(scores, Scores):
-                raise InputError(_NOT_RESULTS.format(type(scores).__name__))
+                raise _no_results(scores)
             runs.append(Run(str(name), str(dataset), scores))
     return runs
 
 
-_NOT_RESULTS = (
-    "a {} holds no results; pass a path, Results, or what a meter's compute() returns, "
-    "if you like as {{method: scores}} or {{method: {{dataset: scores}}}}"
-)
+def _no_results(given: object) -> InputError:
+    return InputError(
+        f"a {type(given).__name__} holds no results; pass a path, Results, or what a meter's "
+        "compute() returns. Name that as {method: scores} or {method: {dataset: scores}}"
+    )
 
 
 def _results_of(run: Run) -> Results:

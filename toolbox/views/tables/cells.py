@@ -61,10 +61,12 @@ def ranked(entries: Sequence[Entry], column: Column, top: int) -> list[Cell]:
     The last of a contest takes a place too, but a number without any rival does not.
     """
     cells = [entry.cell(column) for entry in entries]
-    contests: dict[int | None, list[int]] = {}
+    contests: dict[tuple[int | None, bool], list[int]] = {}
     for index, entry in enumerate(entries):
         if cells[index].number:
-            contests.setdefault(entry.contest, []).append(index)
+            # A score that was saved under an earlier definition is another score.
+            outdated = any(column.score in run.outdated for run in entry.runs)
+            contests.setdefault((entry.contest, outdated), []).append(index)
     for rivals in contests.values():
         numbers = {index: float(cells[index].number) for index in rivals}
         places = sorted(set(numbers.values()), reverse=not column.lower_is_better)[:top]

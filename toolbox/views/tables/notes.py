@@ -26,6 +26,10 @@ def notes(
     if seeds := [_seeds(row) for row in rows if runs.names[row.methods[0]].family]:
         yield f"Mean ± sample standard deviation: {'; '.join(seeds)}."
     columns = [column for _, section in sections for column in section.columns]
+    shown = {column.score: column.title for column in columns}
+    for score, title in shown.items():
+        if old := [row.name for row in rows if any(score in run.outdated for run in row.runs)]:
+            yield f"The {title} of {', '.join(old)} has an earlier definition; evaluate again."
     if percent := dict.fromkeys(column.title for column in columns if column.percent):
         yield f"In percent: {', '.join(percent)}."
     videos: dict[str, dict[str, None]] = {}
