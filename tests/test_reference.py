@@ -1,3 +1,5 @@
+"""The reference on its own. tests/test_parity.py holds it to the files of other tools."""
+
 import math
 
 import numpy as np
@@ -6,11 +8,7 @@ from helpers import pairs
 from hypothesis import given
 from scipy import ndimage
 
-import toolbox
 from toolbox import reference
-from toolbox.checks import by_reference, parity
-from toolbox.inputs.layout import Location
-from toolbox.inputs.pairing import pair_up
 
 
 @given(pairs())
@@ -42,23 +40,14 @@ def test_an_adaptive_threshold_on_a_level_is_that_level():
         assert reference.adaptive_threshold(p) == p[0, 7]
 
 
-def assert_the_reference_gives(suite, runs):
-    location = Location(str(suite.root / "gt"), str(suite.root / "pred"), "method/dataset")
-    plan = pair_up(location, toolbox.PROTOCOLS[suite.protocol], datasets=[runs[0].dataset])
-    for run in runs:
-        (gaps,) = by_reference.gaps_to_reference(plan, run, suite.protocol, 1e-9)
-        assert {"s_measure", "mae", "recall curve"} <= {gap.name for gap in gaps}
-        assert [gap for gap in gaps if not gap.passes] == []
-
-
-def test_the_reference_gives_octaves_results():
-    suites = [one for one in parity.bundled_suites() if one.written_by == "Octave"]
-    assert {suite.protocol for suite in suites} == set(by_reference.COVERED)
-    for suite in suites:
-        assert_the_reference_gives(suite, suite.expected[:1])
-
-
-def test_the_reference_gives_the_files_that_matlab_saved(real):
-    for suite in parity.real_suites(real):
-        for run in suite.expected[:1] if suite.protocol == "sal-eval" else suite.expected:
-            assert_the_reference_gives(suite, [run])
+@pytest.mark.parametrize(
+    "name", ["mae", "mse", "s_measure", "weighted_f", "max_e", "fixed_f", "adaptive_f", "auc"]
+)
+def test_images_as_they_are_read_from_files_are_refused(name):
+    score, levels = getattr(reference, name), np.array([[0, 90], [200, 255]], np.uint8)
+    with pytest.raises(ValueError, match="mask must be boolean"):
+        score(levels / 255, levels)
+    with pytest.raises(ValueError, match="map must lie in"):
+        score(levels, levels > 128)
+    with pytest.raises(ValueError, match="has the shape"):
+        score(levels[:1] / 255, levels > 128)

@@ -15,8 +15,19 @@ def ratio(part: float, whole: float) -> float:
     return part / whole if whole else 0.0
 
 
+def check(p: Map | Binary, g: Binary) -> None:
+    """Refuse a map `p` or a mask `g` on which the formulas would silently give a wrong value."""
+    if g.dtype != bool:
+        raise ValueError(f"the mask must be boolean, not {g.dtype}; give `mask > 128`")
+    if p.shape != g.shape:
+        raise ValueError(f"the map has the shape {p.shape}, but the mask has {g.shape}")
+    if p.dtype != bool and not -1e-4 < p.min() <= p.max() < 1 + 1e-4:
+        raise ValueError("the map must lie in [0, 1]; give `reference.stretch(levels / 255)`")
+
+
 def four_counts(b: Binary, g: Binary) -> tuple[int, int, int, int]:
     """The pixels that are true positive, false positive, false negative and true negative."""
+    check(b, g)
     tp = int(np.count_nonzero(b & g))
     fp, fn = int(np.count_nonzero(b)) - tp, int(np.count_nonzero(g)) - tp
     return tp, fp, fn, g.size - tp - fp - fn
@@ -97,6 +108,7 @@ def e_measure(b: Binary, g: Binary) -> float:
 
     The authors' code divides by one pixel too few, so a perfect map scores a little over 1.
     """
+    check(b, g)
     if not g.any():
         phi = 1.0 - b
     elif g.all():

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import ndimage
 
-from toolbox.reference.binary import EPS, Binary, Map
+from toolbox.reference.binary import EPS, Binary, Map, check
 
 
 def stretch(x: Map) -> Map:
@@ -18,11 +18,13 @@ def stretch(x: Map) -> Map:
 
 def mae(p: Map, g: Binary) -> float:
     """The mean absolute error (Perazzi et al., CVPR 2012) of the map `p` against the mask `g`."""
+    check(p, g)
     return float(np.abs(p - g).mean())
 
 
 def mse(p: Map, g: Binary) -> float:
     """The mean squared error of the map `p` against the mask `g`."""
+    check(p, g)
     return float(((p - g) ** 2).mean())
 
 
@@ -32,6 +34,7 @@ def s_measure(p: Map, g: Binary, alpha: float = 0.5, half_even: bool = False) ->
     `alpha` is the weight of the object term. The region term has the rest. `half_even` rounds
     the centroid as PySODMetrics does, and not as the authors' code does.
     """
+    check(p, g)
     mu = float(g.mean())
     if mu in (0, 1):
         return 1 - mae(p, g)
@@ -67,6 +70,7 @@ def _mean(x: Map) -> float:
 
 def weighted_f(p: Map, g: Binary, beta2: float = 1.0) -> float:
     """Weighted F (Margolin et al., CVPR 2014) of the map `p` on the mask `g`. `beta2` is β²."""
+    check(p, g)
     if not g.any():
         return 0.0
     e = np.abs(p - g)

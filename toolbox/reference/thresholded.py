@@ -10,6 +10,7 @@ from toolbox.reference.binary import (
     Map,
     accuracy,
     ber,
+    check,
     dice,
     e_measure,
     f_measure,
@@ -64,6 +65,7 @@ def curve(
 def _fixed(score: BinaryScore) -> Score:
     def fixed(p: Map, g: Binary) -> float:
         """The score of the map `p`, cut at 0.5, against the mask `g`."""
+        check(p, g)
         return score(p >= 0.5, g)
 
     return fixed
@@ -72,6 +74,7 @@ def _fixed(score: BinaryScore) -> Score:
 def _adaptive(score: BinaryScore, passes: Comparison = operator.ge) -> Score:
     def adaptive(p: Map, g: Binary) -> float:
         """The score of the map `p`, cut at its adaptive threshold, against the mask `g`."""
+        check(p, g)
         return score(passes(p, adaptive_threshold(p)), g)
 
     return adaptive
@@ -82,6 +85,7 @@ def _over_thresholds(
 ) -> Score:
     def over_thresholds(p: Map, g: Binary) -> float:
         """The mean or the best value of the curve of the map `p` against the mask `g`."""
+        check(p, g)
         return float(summary(curve(score, p, g, passes=passes)))
 
     return over_thresholds
@@ -135,6 +139,7 @@ max_kappa = _over_thresholds(np.max, kappa)
 
 def auc(p: Map, g: Binary) -> float:
     """The area under the ROC curve of the map `p` against the mask `g`, with no corners added."""
+    check(p, g)
     return area_under(curve(fpr, p, g), curve(recall, p, g))
 
 
@@ -145,12 +150,15 @@ def area_under(x: Map, y: Map) -> float:
 
 def ap(p: Map, g: Binary) -> float:
     """Average precision of the map `p` against the mask `g`: steps in recall times precision."""
+    check(p, g)
     steps = -np.diff(curve(recall, p, g), append=0)
     return float((steps * curve(precision, p, g)).sum())
 
 
 def max_f_of_means(maps: Sequence[Map], masks: Sequence[Binary]) -> float:
     """The greatest F of the mean precision and mean recall of the `maps` against their `masks`."""
+    for p, g in zip(maps, masks, strict=True):
+        check(p, g)
     precisions, recalls = (
         np.mean([curve(score, p, g) for p, g in zip(maps, masks, strict=True)], axis=0)
         for score in (precision, recall)
