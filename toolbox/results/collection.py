@@ -93,6 +93,7 @@ def collect(
     names: Mapping[str, str] | None = None,
     mix_protocols: bool = False,
     mean_over: str | None = None,
+    per_image: bool = True,
 ) -> Collection:
     """Merge results. Two runs of one name become one, with the scores of both, if they agree.
 
@@ -103,9 +104,10 @@ def collect(
         names: Display names for methods and data sets.
         mix_protocols: Accept runs with different signatures or masks, and label them.
         mean_over: A pattern whose `{method}` is the name that the seeds of a method share.
+        per_image: If false, results of format 1 may come without the scores of each image.
     """
     given = each_source(sources)
-    opened = list(open_runs(given))
+    opened = list(open_runs(given, per_image))
     if not opened:
         raise InputError("no results were given; name a results folder")
     all_runs = spelled_alike([one.run for one in opened])

@@ -35,12 +35,15 @@ def each_source(sources: ResultsLike | Iterable[ResultsLike]) -> list[Any]:
     return [sources] if is_one else list(sources)  # type: ignore[arg-type]
 
 
-def open_runs(sources: list[Any]) -> Iterator[Opened]:
+def open_runs(sources: list[Any], per_image: bool) -> Iterator[Opened]:
+    # In format 1, only the images' rows tell whether two results are of the same images.
+    per_image = per_image or len(sources) > 1
     several_unnamed = sum(isinstance(source, Scores) for source in sources) > 1
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
-            # In format 1, only the rows of the images tell which images a run was scored on.
-            found = [(one.results, str(one.file)) for one in read_results(source, per_image=True)]
+            found = [
+                (one.results, str(one.file)) for one in read_results(source, per_image=per_image)
+            ]
         elif isinstance(source, Results):
             found = [(source, "results in memory")]
         else:

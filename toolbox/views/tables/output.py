@@ -92,6 +92,7 @@ def table(
         names=names,
         mix_protocols=mix_protocols,
         mean_over=mean_over,
+        per_image=False,
     )
     if out is not None:
         lists = Path(by).iterdir() if by and os.path.isdir(by) else []
