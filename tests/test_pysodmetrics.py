@@ -117,9 +117,9 @@ def test_the_classes_share_a_pair_but_notice_a_refilled_buffer(monkeypatch):
     assert_close(results(refilled()), expected, 0)
 
 
-def test_masks_of_0_and_1_are_empty_as_in_pysodmetrics_but_not_silently(caplog):
-    assert results([(pred, gt // 255) for pred, gt in PAIRS])["wfm"] == 0
-    assert "every mask is empty" in caplog.text
+def test_masks_of_0_and_1_are_empty_as_in_pysodmetrics_but_not_silently():
+    with pytest.warns(UserWarning, match="no mask has a level above 128"):
+        assert results([(pred, gt // 255) for pred, gt in PAIRS])["wfm"] == 0
 
 
 @pytest.mark.parametrize(

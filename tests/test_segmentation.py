@@ -134,15 +134,11 @@ def test_seg_reads_palettes_as_indices_and_saves_what_loads(cli, tmp_path, backe
     assert status == 0
     assert [line.split("  ")[0] for line in out.splitlines()[1:4]] == ["sky", "道路", "$a$ <b>"]
     document = json.loads((tmp_path / "results/results.json").read_text())
-    assert (document["format"], document["confusion"], document["scores"]["class_miou"]) == (
-        1,
-        MATRIX,
-        0.5,
-    )
+    assert (document["format"], document["confusion"]) == (2, MATRIX)
+    assert document["scores"]["class_miou"] == 0.5
     assert not {"mean_iou", "mean_dice"} & set(document["scores"])
-    assert toolbox.load_segmentation("results").files() == {
-        "results.json": (tmp_path / "results/results.json").read_text()
-    }
+    toolbox.load_segmentation("results").save("again")
+    assert json.loads((tmp_path / "again/results.json").read_text()) == document
     assert (tmp_path / "results/confusion.pdf").read_bytes().startswith(b"%PDF")
     assert "segmentation" in cli("table", "results").err
 
@@ -174,7 +170,7 @@ def test_seg_ignores_ranges_and_checks_the_names(cli, tmp_path):
     save(tmp_path / "pred/a.png", LABELS)
     save(tmp_path / "gt/a.png", TRUTH)
     assert "ignore=1,2,255" in seg(cli, tmp_path, "--ignore", "1-2,255").out
-    assert "label 255" in seg(cli, tmp_path, "--ignore", "none").err
+    assert "label 255" in seg(cli, tmp_path, "--ignore", "none", "--overwrite").err
     (tmp_path / "names.txt").write_text("one\ntwo\n")
     assert "names.txt has 2 names for 3" in seg(cli, tmp_path, "--class-names", "names.txt").err
 

@@ -1,7 +1,7 @@
 """The five classes. Each names its scores and curves, and gives them PySODMetrics' keys."""
 
 import importlib
-import logging
+import warnings
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -10,12 +10,10 @@ import numpy as np
 
 from toolbox.errors import InputError
 from toolbox.jobs.queued_tally import QueuedTally, Started
-from toolbox.pixels.arrays import Array, Floats, Levels
+from toolbox.pixels.arrays import Array, Floats, Levels, to_host
 from toolbox.pysodmetrics.pairs import PROTOCOLS, Pair, read_pair
 from toolbox.results.recipe import Recipe
 from toolbox.results.rows import Rows
-
-log = logging.getLogger("toolbox")
 
 #: A recipe computes a curve only if one of its scores needs it.
 _SCORES_OF_CURVES = {
@@ -50,7 +48,8 @@ class _Measure:
         #: For the images that no queue has: their score and their curves, end to end, summed.
         self._other_sums: Floats = np.zeros(1 + 256 * len(curves))
         self._images = 0
-        self._has_object = False
+        #: Whether some mask has foreground, and whether some mask is not black.
+        self._any_object = self._any_level = False
 
     def step(self, pred: Array, gt: Array, normalize: bool = True) -> None:
         """Add one image.
@@ -69,7 +68,9 @@ class _Measure:
             queue = self._queues[bool(normalize)]
             queue.add(Started([self._images], False, pair.statistics(queue.tally.recipe.weighted)))
         self._images += 1
-        self._has_object = self._has_object or bool(pair.mask.any())
+        if not self._any_object:
+            self._any_object = bool(pair.mask.any())
+            self._any_level |= bool(to_host(gt).any())
 
     def _of_floats(self, pair: Pair) -> float | Floats:
         """The score of `pair.p`, followed by its curves."""
@@ -79,16 +80,22 @@ class _Measure:
         """The score, and the curves from the highest threshold down."""
         if not self._images:
             raise InputError("no image has been counted; call step first")
-        if not self._has_object:
-            log.warning(
-                "every mask is empty. As in PySODMetrics, only levels above 128 are objects"
+        if self._any_level and not self._any_object:
+            # Not logged, because each class would repeat it, and `warnings` shows it once.
+            warnings.warn(
+                "no mask has a level above 128, so all count as empty, as in PySODMetrics. "
+                "Multiply masks of 0 and 1 by 255",
+                stacklevel=1,
             )
         means = self._other_sums / self._images
         for queue in self._queues.values():
             if len(tally := queue.finish()):
                 scores = tally.scores()
-                own = [scores[self._score], *(scores.curves[name] for name in self._curves)]
-                means += np.hstack(own) * (len(tally) / self._images)
+                own = [
+                    np.array([scores[self._score]]),
+                    *(scores.curves[name] for name in self._curves),
+                ]
+                means += np.concatenate(own) * (len(tally) / self._images)
         return means[0], [curve[::-1].copy() for curve in means[1:].reshape(-1, 256)]
 
 

@@ -42,7 +42,7 @@ class Pair:
         self._statistics: Pending[Statistics] | None = None
 
     def _exact_levels(self) -> Levels | None:
-        pred = self._pred
+        pred: NDArray[Any] = self._pred
         if pred.dtype == np.uint8:
             return pred
         # PySODMetrics stretches float32 maps in float32, which decides ties with a threshold.
@@ -50,7 +50,7 @@ class Pair:
             return None
         scale = 1 if self._normalize else 255
         with np.errstate(invalid="ignore"):
-            levels = (pred * scale).astype(np.uint8)
+            levels: Levels = (pred * scale).astype(np.uint8)
         return levels if np.array_equal(levels / scale, pred) else None
 
     @cached_property
