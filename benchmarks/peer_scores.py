@@ -58,7 +58,7 @@ def context(levels, mask):
 
 
 def davis(b, mask):
-    """davis2017-evaluation is on no package index, so this stands in for it.
+    """This stands in for davis2017-evaluation, which the benchmarks cannot install.
 
     It does the tool's work: it takes both contours and dilates each, whole, by a disc with OpenCV.
     """
