@@ -159,6 +159,7 @@ def test_methods_without_maps_are_left_out_and_named(drawn, demo_results, tmp_pa
         (["--wins", "Nobody"], "no method called 'Nobody'"),
         (["--wins", "Soft", "--methods", "Soft"], "no rival"),
         (["--wins", "Soft", "--score", "hce"], "hce per image"),
+        (["--losses", "Soft,Sharp"], "take one method"),
         (["--count", "0"], "--count must be"),
         (["--images", "twice.txt"], "Islands/0001"),
         (["--images", "unknown.txt"], "0099"),

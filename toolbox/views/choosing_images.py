@@ -101,8 +101,11 @@ def _listed(runs: Collection, images: PathLike | Iterable[str]) -> list[Listed]:
 def _singled_out(
     runs: Collection, wins: str | None, losses: str | None, count: int, score: str | None
 ) -> list[Listed]:
-    name = wins or losses
-    method = methods_called(runs, name)[0] if name else None
+    method, name = None, losses if wins is None else wins
+    if name is not None:
+        if len(meant := methods_called(runs, name)) != 1:
+            raise InputError(f"--wins and --losses take one method, not {name!r}")
+        (method,) = meant
     if len(runs.methods) < 2:
         raise InputError(
             f"only {runs.methods[0]} has maps here, so it has no rival; list the images to show "

@@ -16,7 +16,7 @@ from toolbox.errors import InputError
 from toolbox.inputs import decoding
 from toolbox.inputs.layout import Location
 from toolbox.inputs.pairing import pair_up
-from toolbox.jobs.meter import score
+from toolbox.jobs.in_memory import score
 from toolbox.measures.pair import Mask, Pair
 from toolbox.pixels.arrays import Flags, Levels
 from toolbox.pixels.levels import foreground
@@ -143,6 +143,8 @@ def _unlogged() -> Iterator[None]:
 def _check_score(run: Run, name: str, levels: Levels, mask: Flags, protocol: Protocol) -> None:
     """Format 1 has no digests of its files, so a change shows only in their scores."""
     assert run.per_image
+    if 0 < levels.max() <= (1 if levels.itemsize == 1 else 255):
+        return  # Alone, so dark a map would be read on another scale than within its run.
     saved, row = run.per_image.scores, run.per_image.names.index(name)
     names = [one for one in ("mae", "s_measure") if one in saved] or list(saved)[:1]
     now = score(levels, mask, protocol=protocol, metrics=names, backend="numpy")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from toolbox.errors import InputError
 from toolbox.inputs.folders import Folder
-from toolbox.inputs.searching import split_pattern
 from toolbox.results.collection import Collection
 from toolbox.results.runs import Run
 from toolbox.results.writing import Content, PathLike, check_not_input, check_writable, write_files
@@ -26,11 +25,11 @@ def check_figure_folder(folder: Path, runs: Collection) -> None:
     check_writable(folder)
 
 
-def _image_folders(run: Run) -> Iterator[PathLike]:
+def _image_folders(run: Run) -> Iterator[str]:
     if run.provenance:
         yield from (run.provenance.mask_folder, run.provenance.map_folder)
     if location := location_of(run):
-        yield from (split_pattern(place)[0] for place in (location.gt, *location.preds))
+        yield from (location.gt, *location.preds)
 
 
 def save(folder: Path, files: Mapping[str, Content], inputs: Iterable[PathLike]) -> list[Path]:

@@ -12,7 +12,7 @@ from typing import Any
 from matplotlib.colors import is_color_like, to_hex
 
 from toolbox.errors import InputError
-from toolbox.named import select_names
+from toolbox.named import counting_order, select_names
 from toolbox.results.collection import Collection
 
 #: The first ten are from Okabe and Ito's and Paul Tol's palettes for colour-blind readers, without
@@ -90,7 +90,10 @@ def methods_called(runs: Collection, name: str) -> list[str]:
 def _places(runs: Collection) -> dict[str, int]:
     """Each shown method's place in the order of all methods. Those without curves come last."""
     with_curves = {run.method for run in runs.all_runs if run.curves}
-    order = sorted({run.method for run in runs.all_runs}, key=lambda m: (m not in with_curves, m))
+    order = sorted(
+        {run.method for run in runs.all_runs},
+        key=lambda method: (method not in with_curves, counting_order(method), method),
+    )
     usual = {method: order.index(run.method) for (method, _), run in runs.runs.items()}
     places: dict[str, int] = {}
     spare = count(len(order))

@@ -124,15 +124,17 @@ def _headline(
     contest: _Contest, tested: Mapping[str, str], obstacles: Mapping[str, str | None]
 ) -> Iterator[str]:
     """On the method with the best number, any rival that is ahead, and the closest rival."""
-    best, run = next(iter(contest.runs.items()))
+    (best, run), (_, second), *_ = contest.runs.items()
+    is_tie = run.scores.get(contest.column.score) == second.scores.get(contest.column.score)
+    claim = f"{best} {'shares' if is_tie else 'has'} the best number in the table"
     if best in obstacles or not tested:
         why = obstacles.get(best) or next(iter(obstacles.values()))
-        yield f"{best} has the best number in the table, but its lead cannot be tested: {why}."
+        yield f"{claim}, but its lead cannot be tested: {why}."
         if not tested:
             return
         yield "Among the others,"
     elif run.coverage:
-        yield f"{best} has the best number in the table, but on only {run.coverage} images."
+        yield f"{claim}, but on only {run.coverage} images."
     by_lead = sorted(tested, key=contest.lead_over)
     shown = [rival for rival in by_lead if rival == best or contest.lead_over(rival)[0] < 0]
     shown += [rival for rival in by_lead if rival not in shown][:1]
