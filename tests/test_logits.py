@@ -53,6 +53,12 @@ def test_a_batch_is_stretched_image_by_image(backend):
     assert_same(one, toolbox.score(saved[2], masks[2]), 1e-12)
 
 
+def test_an_images_place_in_the_batch_changes_no_bit():
+    logits = 3 * torch.randn(16, 5, 5, generator=torch.Generator().manual_seed(0))
+    alone = torch.cat([probabilities(one, (7, 9)) for one in logits.split(1)])
+    np.testing.assert_array_equal(probabilities(logits, (7, 9)), alone)
+
+
 def test_logits_of_the_masks_size_are_left_as_they_were(backend):
     logits = model_output()
     metered(logits, logits > 0, logits=True, backend=backend)

@@ -8,6 +8,7 @@ on each possible `Scale`, and in the end keeps the one that the `Facts` confirm.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, get_args
 
@@ -133,44 +134,87 @@ def prepare(
     `decoded_mask` has the facts of a single mask that was a Pillow image, and may have had colour.
     """
     backend = backend_for([maps, masks], options.backend, options.device)
-    kind, deep_masks = type_name(maps), type_name(masks) == "uint16"
-    map_full = None if is_float(maps) or kind == "bool" else 65535 if kind == "uint16" else 255
     with backend.in_use():
-        logit_span = None
-        if options.logits:
-            # On their way to NumPy, tensors first take the steps that torch takes in a test script.
-            maps = backend.take(maps) if backend.name == "torch" else maps
-            logit_span = fetch(levels.extremes(maps))
-            maps = probabilities(maps, image_shape(masks))
-        maps, masks = backend.take(maps), backend.take(masks)
-        ranges: list[levels.Range] = []
-        if map_full != 65535:
-            maps, ranges = levels.map_levels(maps, options.quantize)
-        one_bit = type_name(masks) == "bool"
-        if one_bit:
-            masks = levels.as_flags(masks)
-            of_masks = levels.peaks(masks)
-        else:
-            masks, mask_ranges = levels.mask_levels(masks, deep_masks)
-            of_masks, ranges = levels.mask_facts(masks), ranges + mask_ranges
-        spans = [fetch(span.extremes) for span in ranges]
-        map_peaks = fetch(levels.peaks(maps)) if map_full else None
-        # This copy is the last, so the others have arrived when it has.
-        mask_facts = fetch(of_masks)
+        map_levels, map_facts = _start_maps(maps, image_shape(masks), backend, options)
+        mask_levels, mask_peaks, mask_facts = _start_masks(masks, backend)
 
     def facts() -> Facts:
-        for span, extremes in zip(ranges, spans, strict=True):
-            replace(span, extremes=extremes.result()).check()
+        found = map_facts()
+        for number, mask in enumerate(mask_facts.result()):
+            found.masks.setdefault(decoded_mask or mask, []).append(number)
+        return found
+
+    # The masks' facts are copied last, so the others have arrived when they have.
+    pending = Pending(facts, mask_facts.ready)
+    return Prepared(backend, map_levels, _integer_full(maps), mask_levels, mask_peaks, pending)
+
+
+def _integer_full(maps: Array) -> int | None:
+    kind = type_name(maps)
+    if is_float(maps) or kind == "bool":
+        return None
+    return 65535 if kind == "uint16" else 255
+
+
+def _start_maps(
+    maps: Array, shape: tuple[int, int], backend: Backend, options: Options
+) -> tuple[Array, Callable[[], Facts]]:
+    """The levels, and a function that waits for their facts. `shape` is that of a mask."""
+    full, logit_span = _integer_full(maps), None
+    if options.logits:
+        # On their way to NumPy, tensors first take the steps that torch takes in a test script.
+        maps = backend.take(maps) if backend.name == "torch" else maps
+        logit_span = fetch(levels.extremes(maps))
+        maps = probabilities(maps, shape)
+    maps = backend.take(maps)
+    maps, ranges = (maps, []) if full == 65535 else levels.map_levels(maps, options.quantize)
+    check_ranges = _start_check(ranges)
+    peaks = fetch(levels.peaks(maps)) if full else None
+
+    def facts() -> Facts:
+        check_ranges()
         found = Facts()
-        if map_peaks:
-            found.maps = {MapFacts(peak, map_full == 65535) for peak in map_peaks.result().tolist()}
-        for number, mask in enumerate(mask_facts.result().T.tolist()):
-            own = MaskFacts(255 * mask, False, False, True) if one_bit else MaskFacts(*mask)
-            found.masks.setdefault(decoded_mask or own, []).append(number)
+        if peaks:
+            found.maps = {MapFacts(peak, full == 65535) for peak in peaks.result().tolist()}
         if logit_span:
             low, high = logit_span.result()
             found.logits_outside_0_to_1 = bool(low.min() < 0 or high.max() > 1)
         return found
 
-    mask_peaks = None if one_bit else of_masks[0]
-    return Prepared(backend, maps, map_full, masks, mask_peaks, Pending(facts, mask_facts.ready))
+    return maps, facts
+
+
+def _start_masks(
+    masks: Array, backend: Backend
+) -> tuple[Array, Array | None, Pending[list[MaskFacts]]]:
+    """The masks and their peaks as `Prepared` holds them, and the facts of each mask."""
+    kind, masks = type_name(masks), backend.take(masks)
+    if kind == "bool":
+        flags = levels.as_flags(masks)
+        filled = fetch(levels.peaks(flags))
+
+        def one_bit_facts() -> list[MaskFacts]:
+            return [MaskFacts(255 * one, False, False, True) for one in filled.result().tolist()]
+
+        return flags, None, Pending(one_bit_facts, filled.ready)
+
+    masks, ranges = levels.mask_levels(masks, deep=kind == "uint16")
+    check_ranges, on_device = _start_check(ranges), levels.mask_facts(masks)
+    fetched = fetch(on_device)
+
+    def facts() -> list[MaskFacts]:
+        check_ranges()
+        return [MaskFacts(*mask) for mask in fetched.result().T.tolist()]
+
+    return masks, on_device[0], Pending(facts, fetched.ready)
+
+
+def _start_check(ranges: list[levels.Range]) -> Callable[[], None]:
+    """Start copying the ranges to the host. The function returned waits, and checks them."""
+    copies = [fetch(span.extremes) for span in ranges]
+
+    def check() -> None:
+        for span, extremes in zip(ranges, copies, strict=True):
+            replace(span, extremes=extremes.result()).check()
+
+    return check

@@ -54,8 +54,13 @@ def score(
         pred: The map, as an array, a tensor or a Pillow image. Floats are probabilities, and
             integers are levels.
         gt: The mask: booleans, 0/1 or 0/255.
-        protocol: As for `SaliencyMeter`, like `metrics`, `logits`, `quantize`, `backend`, `device`
-            and `settings`.
+        protocol: The name of the legacy tool whose numbers are wanted, or a `Protocol`.
+        metrics: The scores, as a list or a comma-separated text.
+        logits: The map is logits, to be treated as in the usual test script. See `SaliencyMeter`.
+        quantize: How `255 * p` becomes a level: "round" or "truncate".
+        backend: "numpy", "torch" or "auto", which is torch only for CUDA tensors.
+        device: Where torch runs. By default that is where the tensors are.
+        settings: Changes to the protocol, such as `threshold=0.4` or `normalize=False`.
     """
     recipe = recipe_for_arrays(protocol, metrics, settings)
     options = Options(logits, quantize, backend, str(device))

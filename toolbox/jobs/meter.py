@@ -14,7 +14,6 @@ from toolbox.inputs.batches import Facts, Options, Prepared, Scale, prepare
 from toolbox.inputs.tensors import paired_batches, without_pictures
 from toolbox.jobs.distributed import Quota, Ranks, spares_are_repeats
 from toolbox.jobs.in_memory import check_masks, recipe_for_arrays, with_notes
-from toolbox.jobs.in_memory import score as score
 from toolbox.jobs.queued_tally import QueuedTally, Started
 from toolbox.pixels.arrays import Array
 from toolbox.pixels.backends import Backend

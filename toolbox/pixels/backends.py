@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from numpy.typing import NDArray
@@ -118,6 +119,7 @@ def backend_for(arrays: Sequence[Array], name: str, device: str) -> Backend:
     return choose_backend(name, device, local_rank=gpus[0] if gpus else 0)
 
 
+@cache  # `score` is called in loops.
 def check_choice(name: str, device: str) -> None:
     if name not in ("auto", "numpy", "torch"):
         raise InputError(f"unknown backend {name!r}; choose auto, numpy or torch")
