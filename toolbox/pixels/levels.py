@@ -15,7 +15,6 @@ from toolbox.pixels.arrays import (
     Array,
     at_least_float32,
     cast,
-    deep_type,
     full_scale,
     is_float,
     is_tensor,
@@ -91,10 +90,8 @@ def extremes(images: Array) -> Array:
 def map_levels(maps: Array, quantize: Quantize = "round") -> tuple[Array, list[Range]]:
     """Integers are levels. Floats are probabilities, brought to 8 bits as for saving a PNG."""
     kind = type_name(maps)
-    if kind == "uint8":
+    if kind in ("uint8", "uint16"):
         return maps, []
-    if kind == "uint16":
-        return cast(maps, deep_type(maps)), []
     if kind == "bool":
         return cast(as_flags(maps), "uint8") * 255, []
     ranges = [Range("map", is_float(maps), extremes(maps))]
@@ -112,7 +109,7 @@ def mask_levels(masks: Array, deep: bool = False) -> tuple[Array, list[Range]]:
         return map_levels(masks)
     if deep or kind == "uint16":
         masks = cast(masks, "int32")
-        steps = 1 + 256 * (extremes(masks)[1] > 255)[:, None, None]
+        steps = 1 + 256 * (peaks(masks) > 255)[:, None, None]
         return cast((masks + steps // 2) // steps, "uint8"), []
     span = Range("mask", is_float(masks), extremes(masks))
     scale = 1 + 254 * cast(span.extremes[1] < 1.5, "float32")[:, None, None]
