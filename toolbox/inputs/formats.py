@@ -4,8 +4,6 @@ import io
 import struct
 from typing import NamedTuple
 
-from PIL import TiffImagePlugin as tiff
-
 UNPACK, SAVE_AS_PNG = "unpack it", "save each image as PNG"
 DAMAGED = "the file is truncated or damaged; copy or save it again"
 
@@ -58,7 +56,7 @@ def why_unreadable(data: bytes) -> str:
     for one in FORMATS:
         if data.startswith(one.signatures):
             return f"the file is {one}"
-    if data[:4] in tiff.PREFIXES:
+    if data.startswith((b"II*", b"II+", b"MM\0*", b"MM\0+")):
         return _why_unreadable_tiff(data)
     if data.startswith(_IMAGE_SIGNATURES):
         return DAMAGED
@@ -66,6 +64,8 @@ def why_unreadable(data: bytes) -> str:
 
 
 def _why_unreadable_tiff(data: bytes) -> str:
+    from PIL import TiffImagePlugin as tiff
+
     try:
         tags = tiff.ImageFileDirectory_v2(data[: 16 if data[2] == 43 else 8])  # 43 is BigTIFF.
         stream = io.BytesIO(data)

@@ -18,8 +18,7 @@ from toolbox.inputs.map_folders import NoMapsError
 from toolbox.inputs.map_patterns import without_maps
 from toolbox.inputs.matching import Suffixes, match_names
 from toolbox.inputs.methods import Methods, find_maps
-from toolbox.inputs.plan import Group, PlannedRun
-from toolbox.inputs.plan import Plan as Plan
+from toolbox.inputs.plan import Group, Plan, PlannedRun
 from toolbox.inputs.repeats import split_attribute_folders
 from toolbox.inputs.suggestions import Clue, Trial, suggest
 from toolbox.inputs.unpaired import Leftovers, PairedRun, in_sequence

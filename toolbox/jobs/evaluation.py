@@ -27,7 +27,7 @@ KERNEL_SECONDS_PER_PIXEL, GPU_START_SECONDS = 1e-8, 6.0
 #: With less work than this for one core, threads finish before new processes would.
 SPAWN_SECONDS = 2.0
 #: A worker's peak, per pixel of its task. The scores on pixels reach it.
-TASK_BYTES_PER_PIXEL = 24
+TASK_BYTES_PER_PIXEL = 40
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ log = logging.getLogger("toolbox")
 
 #: The tables and figures that the commands write. They must not outlive the results they show.
 VIEW_FILE = re.compile(
-    r"table\.(md|txt)|((pooled_)?(pr|f|e|roc)|e_vs_s|confusion|(bars|distribution)_\w+)"
-    r"\.(pdf|svg|png)"
+    r"table\.(md|txt)|report\.html|"
+    r"((pooled_)?(pr|f|e|roc)|e_vs_s|gallery|confusion|(bars|distribution)_\w+)\.(pdf|svg|png)"
 )
 #: Draws the table and the figures of all the runs in a folder.
 Views = Callable[[Results], Mapping[str, Content]]

@@ -21,9 +21,7 @@ from toolbox.protocols import PROTOCOLS, Protocol
 from toolbox.results import archive, per_image_file, places, rescoring
 from toolbox.results.details import Details
 from toolbox.results.per_image_file import Block
-from toolbox.results.runs import Provenance
-from toolbox.results.runs import Results as Results
-from toolbox.results.runs import Run as Run
+from toolbox.results.runs import Provenance, Results, Run
 from toolbox.results.scores import Scores
 from toolbox.results.staging import drafts_in
 from toolbox.results.writing import Content, PathLike

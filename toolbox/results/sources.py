@@ -9,7 +9,6 @@ from typing import Any, TypeAlias
 from toolbox.errors import InputError
 from toolbox.protocols import Protocol
 from toolbox.results.native import FILES, RESULTS_FILE
-from toolbox.results.reading import find_files, read_results
 from toolbox.results.runs import Results, Run
 from toolbox.results.scores import Scores
 from toolbox.results.writing import PathLike
@@ -41,6 +40,9 @@ def open_runs(sources: list[Any], per_image: bool) -> Iterator[Opened]:
     several_unnamed = sum(isinstance(source, Scores) for source in sources) > 1
     for number, source in enumerate(sources, 1):
         if isinstance(source, str | os.PathLike):
+            # Imported here: `eval` tables results in memory, and needs no reader of legacy files.
+            from toolbox.results.reading import read_results
+
             found = [
                 (one.results, str(one.file)) for one in read_results(source, per_image=per_image)
             ]
@@ -56,6 +58,10 @@ def open_runs(sources: list[Any], per_image: bool) -> Iterator[Opened]:
 def files_of(sources: list[Any]) -> list[Path]:
     """The files that hold those results. No output may replace one."""
     paths = [source for source in sources if isinstance(source, str | os.PathLike)]
+    if not paths:
+        return []
+    from toolbox.results.reading import find_files
+
     files = [file for path in paths for file in find_files(path)]
     ours = [file for file in files if file.name == RESULTS_FILE]
     return files + [file.with_name(name) for file in ours for name in FILES]

@@ -1,16 +1,21 @@
 """What `eval` and `seg` show on a terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from toolbox.errors import counted
 from toolbox.measures import registry
 from toolbox.notes import Note, Notes
 from toolbox.results.runs import Results
 from toolbox.results.scores import coverage
-from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import text
 from toolbox.views.tables import heading
+
+if TYPE_CHECKING:
+    from toolbox.results.segmentation import SegmentationScores
 
 NAMES_SHOWN = 3
 
