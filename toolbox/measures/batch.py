@@ -20,7 +20,7 @@ from toolbox.pixels.arrays import Floats, Integers
 from toolbox.protocols import Protocol
 
 EPS = 2.0**-52
-_TINY = np.finfo(np.float64).tiny
+_TINY = np.array(np.finfo(np.float64).tiny)
 
 
 def ratio(part: NDArray[Any], whole: NDArray[Any]) -> Floats:
@@ -129,13 +129,14 @@ class Batch:
         self.pixels = self.background + self.foreground
         self._level_sums = groups[:, BACKGROUND, 1], groups[:, FOREGROUND, 1]
         areas = self.classes.count.astype(np.float64)
+        foreground, background = areas[:, FOREGROUND, None], areas[:, BACKGROUND, None]
         self.counts, self.counts_for_e = (
             Counts(
                 Confusion(
                     true_positive=passing[FOREGROUND],
                     false_positive=passing[BACKGROUND],
-                    foreground=areas[:, FOREGROUND, None],
-                    background=areas[:, BACKGROUND, None],
+                    foreground=foreground,
+                    background=background,
                 ),
                 protocol,
             )

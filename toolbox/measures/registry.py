@@ -10,7 +10,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeVar
 
+import numpy as np
+
 from toolbox.errors import InputError
+from toolbox.named import Curves
 from toolbox.notes import Note
 
 Formula = TypeVar("Formula", bound=Callable[..., Any])
@@ -134,14 +137,16 @@ def register_curve(
 def mean_and_max(name: str, label: str, curve: str, **facts: Any) -> None:
     """Add the two scores of a curve: `mean_<name>`, and `max_<name>` or for an error `min_`."""
     facts = {"family": name, "curves": (curve,), **facts}
-    register(f"mean {label}", Reads.CURVES, name=f"mean_{name}", mean_over_images=True, **facts)(
-        lambda curves: curves[curve].sum(axis=-1) / curves[curve].shape[-1]
-    )
-    if facts.get("lower_is_better"):
-        best, formula = "min", lambda curves: curves[curve].min(axis=-1)
-    else:
-        best, formula = "max", lambda curves: curves[curve].max(axis=-1)
-    register(f"{best} {label}", Reads.CURVES, name=f"{best}_{name}", **facts)(formula)
+    best, reduce = ("min", np.minimum) if facts.get("lower_is_better") else ("max", np.maximum)
+
+    @register(f"mean {label}", Reads.CURVES, name=f"mean_{name}", mean_over_images=True, **facts)
+    def mean(curves: Curves) -> Any:
+        points = curves[curve]
+        return np.add.reduce(points, -1) / points.shape[-1]
+
+    @register(f"{best} {label}", Reads.CURVES, name=f"{best}_{name}", **facts)
+    def extreme(curves: Curves) -> Any:
+        return reduce.reduce(curves[curve], -1)
 
 
 def select(

@@ -10,11 +10,11 @@ from toolbox.pixels.arrays import Floats
 
 @register("S", Reads.STATISTICS, family="s")
 def s_measure(batch: Batch) -> Floats:
-    on_background, on_foreground = batch.classes.mean.T
     mixed: Floats = np.maximum(0, (_object_similarity(batch) + _region_similarity(batch)) / 2)
     has_both = batch.foreground * batch.background > 0
     if has_both.all():
         return mixed
+    on_background, on_foreground = batch.classes.mean.T
     return np.where(has_both, mixed, np.where(batch.foreground, on_foreground, 1 - on_background))
 
 

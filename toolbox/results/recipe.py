@@ -1,7 +1,7 @@
 """What to compute, and what follows from that."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,15 @@ class Recipe:
         """The scores that each image has, and those from which a score on frames is formed."""
         names = (SCORES[name].frames_of or name for name in self.metrics)
         return [name for name in dict.fromkeys(names) if SCORES[name].per_image]
+
+    @cached_property
+    def column_formulas(self) -> list[tuple[str, Callable[[Any], Any], bool]]:
+        """Each column's name and formula, and whether that takes curves."""
+        return [(n, SCORES[n].formula, SCORES[n].reads is Reads.CURVES) for n in self.columns]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the cached formulas, which cannot be pickled."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
     def curves(self) -> list[str]:

@@ -11,7 +11,7 @@ import numpy as np
 from toolbox.measures import oddities
 from toolbox.measures.batch import Batch, Pool
 from toolbox.measures.counting import ImageStatistics, count_at_thresholds
-from toolbox.measures.registry import CURVES, SCORES, Reads
+from toolbox.measures.registry import CURVES, SCORES
 from toolbox.measures.scaling import thresholds
 from toolbox.measures.thresholded import pooled_curves
 from toolbox.named import Curves, Named
@@ -37,15 +37,14 @@ class Rows:
                 for name in recipe.curves
             }
         )
+        columns = [
+            from_pixels[name]
+            if name in from_pixels
+            else formula(self.curves if on_curves else batch)
+            for name, formula, on_curves in recipe.column_formulas
+        ]
         #: By (pair, column of the recipe).
-        self.table = np.empty((len(batch.pixels), len(recipe.columns)))
-        for column, name in enumerate(recipe.columns):
-            score = SCORES[name]
-            if name in from_pixels:
-                self.table[:, column] = from_pixels[name]
-            else:
-                source = self.curves if score.reads is Reads.CURVES else batch
-                self.table[:, column] = score.formula(source)
+        self.table: Floats = np.array(columns).reshape(len(columns), len(batch.pixels)).T
         self.oddities = oddities.in_statistics(batch, recipe.notes)
 
     @classmethod
