@@ -130,6 +130,8 @@ def test_damaged_statistics_are_named_when_they_are_needed(cli, tmp_path, saved_
     assert cli("table", "copy").status == 0
     status, _, err = cli("table", "copy", "--metrics", "fixed_ber")
     assert (status, "statistics.npz" in err) == (2, True)
+    assert cli("eval", *folders(DEMO), "--out", "copy", "--no-plots", "--overwrite").status == 0
+    assert cli("table", "copy", "--metrics", "fixed_ber").status == 0
 
 
 def test_without_the_statistics_the_rows_come_from_the_csv(tmp_path, saved_demo, demo_results):

@@ -131,9 +131,11 @@ def _executing_to_save(options: Namespace, ranks: Ranks) -> Iterator[Execution]:
             if execution.progress:
                 execution.progress(done, total)
 
-        yield replace(execution, progress=progress)
-    if loader.is_alive():
-        loader.join()
+        try:
+            yield replace(execution, progress=progress)
+        finally:
+            if loader.is_alive():
+                loader.join()
 
 
 def run_seg(options: Namespace) -> int:

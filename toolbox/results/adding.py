@@ -134,7 +134,8 @@ def add(
             staying = [run for run in saved.results.runs if id(run) not in removed]
             results = Results(new.protocol, _combined(staying, new.runs, news), new.source)
         drawn = views(results)
-        if saved and _identity(results) == _identity(saved.results) and _is_whole(folder):
+        unchanged = saved and _identity(results) == _identity(saved.results)
+        if unchanged and _is_whole(folder) and not overwrite:
             guard([folder / name for name in drawn])
             write_files(folder, drawn)
             return results
