@@ -20,7 +20,7 @@ from helpers import (
     write_methods,
     write_pairs,
 )
-from hypothesis import given, strategies
+from hypothesis import example, given, strategies
 
 import toolbox
 from toolbox.measures.counting import count_at_thresholds
@@ -39,6 +39,10 @@ def saved_and_loaded(results, folder):
     strategies.sampled_from(list(toolbox.PROTOCOLS.values())),
     strategies.sampled_from([2, 21, 256, 1000]),
     strategies.booleans(),
+)
+# Two pixels lie on the lowest threshold, and one more below the next.
+@example(
+    [(np.array([[0, 0, 1, 255]], np.uint8), np.zeros((1, 4), bool))], toolbox.Protocol(), 21, False
 )
 def test_packing_loses_nothing(some, protocol, thresholds, deep):
     protocol = dataclasses.replace(protocol, thresholds=thresholds)
