@@ -24,44 +24,53 @@ MAX_THRESHOLDS = 4096
 
 @dataclass(frozen=True)
 class Protocol:
-    """Every choice that changes a score. The defaults are CODToolbox's."""
+    """Every choice that changes a score. The defaults are CODToolbox's.
+
+    Args:
+        name: What the signature starts with.
+        mask_threshold: Mask levels above this one are foreground.
+        resize: Whose rule brings a map to its mask's size.
+        scaling: How levels become `p` in [0, 1]. The three min-max rules differ only in their
+            rounding, which decides ties with a threshold.
+        minmax_mae: MAE alone stretches the map to [0, 1], on top of `scaling`.
+        grid: How the curves' thresholds are spaced: MATLAB's colon operator, `k / (n - 1)`, or
+            `floor(p * (n - 1)) >= k`.
+        thresholds: The number of points on a curve.
+        threshold: The fixed threshold, of scores such as `fixed_f`.
+        strict_e: E takes `p > t`, where F takes `p >= t`.
+        beta2: Beta squared, of F.
+        f_of_means: A data set's F curve comes from its mean precision and recall, not from the
+            images' F.
+        specificity_needs_hit: Specificity is 0 wherever there is no true positive.
+        centroid: How S rounds the centroid at which it cuts the image.
+        skip_empty: Images whose mask is empty are left out.
+        skip_ends: The first and last frame of each sequence are left out.
+        subset: A digest of the list that chose the images, if one did.
+        strict_fixed: The map at the fixed threshold is `p > t`, not `p >= t`.
+        kappa: Whose chance agreement kappa takes. PySODMetrics' is not Cohen's.
+        skip_frames: How many frames are left out at the start and at the end of each sequence.
+    """
 
     name: str = "codtoolbox"
-    #: Mask levels above this one are foreground.
     mask_threshold: int = 128
     resize: Literal["matlab", "matlab-unrounded", "opencv", "pillow"] = "matlab"
-    #: The three min-max rules differ only in their rounding, which decides ties with a threshold.
     scaling: Literal["minmax-reciprocal", "minmax", "minmax-truncated", "peak", "none"] = (
         "minmax-reciprocal"
     )
-    #: MAE alone stretches the map to [0, 1], on top of `scaling`.
     minmax_mae: bool = False
-    #: How the curves' thresholds are spaced: MATLAB's colon operator, `k / (n - 1)`, or
-    #: `floor(p * (n - 1)) >= k`.
     grid: Literal["colon", "divided", "floored"] = "colon"
     thresholds: int = 256
-    #: The threshold of the scores that take one, such as `fixed_f`.
     threshold: float = 0.5
-    #: E takes `p > t`, where F always takes `p >= t`.
     strict_e: bool = True
     beta2: float = 0.3
-    #: A data set's F curve comes from its mean precision and recall, not from the images' F.
     f_of_means: bool = False
-    #: Specificity is 0 wherever there is no true positive.
     specificity_needs_hit: bool = False
-    #: How S rounds the centroid at which it cuts the image.
     centroid: Literal["half-up", "half-even", "half-even-from-0"] = "half-up"
-    #: Images whose mask is empty are left out.
     skip_empty: bool = False
-    #: The first and last frame of each sequence are left out.
     skip_ends: bool = False
-    #: A digest of the list that chose the images, if one did.
     subset: str = ""
-    #: The map at the fixed threshold is `p > t`, not `p >= t`.
     strict_fixed: bool = False
-    #: PySODMetrics' kappa has another chance agreement than Cohen's.
     kappa: Literal["cohen", "pysodmetrics"] = "cohen"
-    #: How many frames are left out at the start and at the end of each sequence.
     skip_frames: tuple[int, int] = (0, 0)
 
     def __post_init__(self) -> None:

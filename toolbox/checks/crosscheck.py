@@ -63,9 +63,10 @@ def crosscheck(
         against: A legacy tool's file or folder, our results, or a CSV file of reported numbers.
         values: In place of `against`, a paper's numbers, such as `{"max_f": "0.890"}`.
         tolerance: How far a value may be off, beyond the rounding of its printed digits.
+        methods, datasets, images, allow_missing: Which images are scored, as for `evaluate`.
+        layout, mask_folder, video, name, photos: How the folders are read, as for `evaluate`.
+        backend, device, workers, progress: How the work is done, as for `evaluate`.
         settings: Such as `mask_threshold`. They hold for every recipe that is tried.
-
-    The other parameters are those of `evaluate`.
 
     Returns:
         A `FileCheck`, `TableCheck` or `ValueCheck`. Each has `matches`, which is the verdict.

@@ -29,11 +29,12 @@ SUMS_AT_ONCE = 256
 
 @dataclass(frozen=True)
 class Difference:
-    """The first method's score minus the second's, with its percentile interval."""
+    """The first method's score minus the second's, and its interval from `low` to `high`."""
 
     difference: float
     low: float
     high: float
+    #: The share of the resamples that the interval holds.
     confidence: float
     #: The images that both methods have. The scores are those of these images.
     images: int

@@ -42,7 +42,7 @@ class Provenance:
 
 @dataclass(frozen=True)
 class Run:
-    """One method on one data set."""
+    """The `scores` of one `method` on one `dataset`."""
 
     method: str
     dataset: str
@@ -131,8 +131,10 @@ class Run:
     ) -> dict[str, Scores]:
         """Some scores of many groups of images at once, which is faster than a `subset` of each.
 
-        Images without scores are passed over, and so are groups of only such images, and scores
-        that the statistics cannot give.
+        Args:
+            groups: The images' names, by group. Images without scores are passed over, and so are
+                groups of only such images.
+            metrics: Score names. Those that the statistics cannot give are passed over.
         """
         details = self.statistics().for_one_pass()
         row_of = details.row_of
@@ -185,7 +187,7 @@ class Run:
         return dict(zip(masks.names, map(tuple, masks.rows["size"].tolist()), strict=True))
 
     def files(self, name: str) -> tuple[str, str]:
-        """The paths of an image's map and mask, if both are still the files that were scored."""
+        """The paths of the map and the mask of the image `name`, if neither file has changed."""
         details = self.statistics()
         masks, provenance = details.masks, self.provenance
         assert masks is not None
@@ -234,7 +236,7 @@ def _unchanged(role: str, folder: str, file: str, digest: int) -> str:
 
 @dataclass(frozen=True)
 class Results:
-    """Runs under one protocol."""
+    """Some `runs` under one `protocol`."""
 
     protocol: Protocol
     runs: list[Run]
