@@ -59,7 +59,9 @@ def start(long_job, tmp_path):
         while command is not IN_THREADS and len(process.children()) < 2 + (command is SPAWNED):
             time.sleep(0.01)
         time.sleep(0.2)
-        return process, process.children()
+        # Spawning also starts Python's resource tracker, which ends by itself, after its parent.
+        children = process.children()
+        return process, [one for one in children if "resource_tracker" not in one.cmdline()[-1]]
 
     yield begin
     for process in started:
