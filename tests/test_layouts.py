@@ -7,6 +7,7 @@ import shlex
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from helpers import assert_same, demo_pairs, evaluate, folders, save, write_methods, write_pairs
 
@@ -97,6 +98,18 @@ def test_photographs_among_the_masks(cli, tmp_path, mask, photo):
     for _, name in IMAGES:
         save(tmp_path / "gt" / photo.format(name), demo_pairs(count=1)["0001"][0])
     advice = cli("eval", *folders(tmp_path)).err.splitlines()[-1]
+    assert cli("eval", *shlex.split(advice), "--no-plots").status == 0
+    assert_runs(toolbox.load_results("results"), expected)
+
+
+@pytest.mark.parametrize("photo", ["{}_img.jpg", "{}_img.png"])
+@pytest.mark.parametrize("maps", ["{n}_pred.png", "{n}_{m}.png"])
+def test_the_printed_pattern_takes_no_photographs_for_a_method(cli, tmp_path, photo, maps):
+    expected = lay_out(tmp_path, "x/{n}_GT.png", f"x/{maps}")
+    colours = np.random.default_rng(0).integers(256, size=(16, 16, 3), dtype=np.uint8)
+    for _, name in IMAGES:
+        save(tmp_path / "x" / photo.format(name), colours)
+    advice = cli("eval", "--gt", "x", "--pred", "x").err.splitlines()[-1]
     assert cli("eval", *shlex.split(advice), "--no-plots").status == 0
     assert_runs(toolbox.load_results("results"), expected)
 

@@ -3,13 +3,15 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 from toolbox.errors import InputError
 from toolbox.inputs.datasets import Dataset, Masks, find_masks
-from toolbox.inputs.decoding import read_mask
+from toolbox.inputs.decoding import read_map, read_mask
 from toolbox.inputs.folders import Folder, Images, key, readable
 from toolbox.inputs.formats import format_by_name
 from toolbox.inputs.layout import Location, PathLike
@@ -30,6 +32,8 @@ log = logging.getLogger("toolbox")
 
 #: Patterns are sought for up to this many folders that give no run.
 UNUSED_FOLDERS_TRIED = 3
+#: A suggested method must have a readable map among its first few.
+MAPS_TRIED = 3
 
 
 def pair_up(
@@ -95,11 +99,29 @@ def _try(
         return None
     if pairing.leftovers.faults(allow_missing=True):
         return None
+    methods = dict.fromkeys(run.maps.method for run in pairing.runs)
+    readable_maps = [method for method in methods if _has_a_readable_map(pairing.plan, method)]
+    # If no method's files can be read, the pattern is still right, and scoring will say why.
+    fit = readable_maps or list(methods)
+    runs = [run for run in pairing.runs if run.maps.method in fit]
     return Trial(
-        methods=list(dict.fromkeys(run.maps.method for run in pairing.runs)),
-        pairs=sum(run.pairs for run in pairing.runs),
-        missing=sum(len(run.missing) for run in pairing.runs),
+        methods=fit,
+        pairs=sum(run.pairs for run in runs),
+        missing=sum(len(run.missing) for run in runs),
+        unfit=[method for method in methods if method not in fit],
+        readable=bool(readable_maps),
     )
+
+
+def _has_a_readable_map(plan: Plan, method: str) -> bool:
+    """Names alone cannot tell a method's maps from the photographs or overlays beside them."""
+    folders = (group.maps[method] for group in plan.groups if method in group.maps)
+    paths = (os.path.join(folder, file) for folder, files in folders for file in files if file)
+    for path in islice(paths, MAPS_TRIED):
+        with suppress(InputError):
+            read_map(path)
+            return True
+    return False
 
 
 class _Pairing:

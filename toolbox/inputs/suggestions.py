@@ -36,10 +36,14 @@ class Trial(NamedTuple):
     methods: list[str]
     pairs: int
     missing: int
+    #: What it would also take for methods, though their files are no maps, such as photographs.
+    unfit: list[str]
+    #: Some of its files can be read as maps.
+    readable: bool
 
     @property
-    def merit(self) -> tuple[int, int]:
-        return self.pairs - self.missing, self.pairs
+    def merit(self) -> tuple[bool, int, int, int]:
+        return self.readable, self.pairs - self.missing, self.pairs, -len(self.unfit)
 
 
 @dataclass(frozen=True)
@@ -108,11 +112,14 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
     (gt, pred), trial = max(working.items(), key=lambda one: one[1].merit)
     outcome = f"{counted(trial.pairs, 'map')} of {', '.join(trial.methods)}"
     if clue.additional:
-        return f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
+        return "" if trial.unfit else f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
     options = f"--gt {_quoted(gt)} --pred {_quoted(pred)}" + " --video" * location.video
     if location.mask_folder:
         options += f" --mask-folder {_quoted(location.mask_folder)}"
     lacking = f", and leave {trial.missing:,} missing" if trial.missing else ""
+    if trial.unfit:
+        options += f" --methods {' '.join(map(_quoted, trial.methods))}"
+        lacking += f". They leave out {', '.join(trial.unfit)}, whose files cannot be read as maps"
     return f"\nThese options pair {outcome}{lacking}:\n  {options}"
 
 
