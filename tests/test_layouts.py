@@ -79,6 +79,8 @@ def test_patterns(tmp_path, gt_files, pred_files, gt, pred):
         ("g/{d}/{n}.png", "p/{m}/{m}_{d}/{n}.png", "--gt g --pred p"),
         ("g/{d}/{n}.png", "p/{m}/best/{d}/test/{n}.png", "--gt g --pred p"),
         ("g/{d}/{n}.png", "p/{d}/{n}_{m}.png", "--gt g --pred p"),
+        ("g/{d}_gt/{n}.png", "p/{m}/{d}/{n}.png", "--gt g --pred p"),
+        ("g/Test-{d}/GT/{n}.png", "p/{d}/{m}/{n}.png", "--gt g --pred p"),
         ("g/{d}/{s}/GT/{n}.png", "p/{m}/{m}_{d}/{s}/{n}.png", "--gt g --pred p"),
         ("g/{s}/GT/{s}_{n}.png", "p/{s}/{n}.png", "--gt g --pred p --video"),
         ("g/{s}/{n}.png", "my $maps/{s}_{n}.png", "--gt g --pred 'my $maps' --video"),

@@ -9,7 +9,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -99,7 +99,7 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
         clue: The files to learn from.
         attempt: Pairs the files of another location.
     """
-    candidates = _candidates(location.gt, clue)
+    candidates = chain(_shorter_datasets(location.gt, clue), _candidates(location.gt, clue))
     if clue.additional:
         candidates = (one for one in candidates if one[0] == location.gt)
     working = {}
@@ -121,6 +121,19 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
         options += f" --methods {' '.join(map(_quoted, trial.methods))}"
         lacking += f". They leave out {', '.join(trial.unfit)}, whose files cannot be read as maps"
     return f"\nThese options pair {outcome}{lacking}:\n  {options}"
+
+
+def _shorter_datasets(gt: str, clue: Clue) -> Iterator[tuple[str, str]]:
+    """A `--gt` for masks in `ECSSD_gt/` whose maps are in `ECSSD/`, with `--pred` as it is."""
+    if is_pattern(gt) or clue.dataset.path.parent != Path(gt):
+        return
+    folders = {
+        key(part) for path in {*map(os.path.dirname, clue.maps)} for part in Path(path).parts
+    }
+    name = clue.dataset.path.name
+    shorter = next((part for part in _parts_of(name) if key(part) in folders), name)
+    if shorter != name:
+        yield _joined(gt, [_with_field(name, "dataset", shorter, count=1)]), clue.pred
 
 
 def _candidates(gt: str, clue: Clue) -> Iterator[tuple[str, str]]:
