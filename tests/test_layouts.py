@@ -391,3 +391,10 @@ def test_a_score_gets_its_photographs_or_says_which_are_wrong(tmp_path):
     save(tmp_path / "Imgs/0002.png", pairs["0002"][0][1:])
     with pytest.raises(toolbox.InputError, match=r"Imgs/0002\.png: the photograph is \d+ x"):
         evaluate(tmp_path, metrics=score)
+
+
+def test_a_missing_map_is_named_with_its_method_in_a_shared_folder(cli, tmp_path):
+    lay_out(tmp_path, "GT/{n}.png", "Res/{n}_{m}.png")
+    (tmp_path / "Res/b_Rival.png").unlink()
+    err = cli("eval", "--gt", "GT", "--pred", "Res/{name}_{method}.png").err
+    assert "GT/b.png has no map in Res/{name}_Rival.png" in err

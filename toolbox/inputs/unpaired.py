@@ -44,6 +44,10 @@ class PairedRun:
     def mask_path(self, sequence: str, file: str) -> Path:
         return self.maps.dataset.sequences[sequence].folder / file
 
+    def place_of(self, sequence: str) -> str:
+        """Where a sequence's maps were looked for. Methods may share a folder, but no pattern."""
+        return self.maps.source if self.maps.selection else str(self.maps.folder / sequence)
+
     @property
     def sides(self) -> str:
         return f"{self.maps.source} against {self.maps.dataset.mask_folder}"
@@ -150,7 +154,7 @@ def _misnamed(runs: list[PairedRun]) -> tuple[str, list[str]]:
 
 def _unmapped(runs: list[PairedRun]) -> tuple[str, list[str]]:
     lines = [
-        f"{run.mask_path(sequence, file)} has no map in {run.maps.folder / sequence}"
+        f"{run.mask_path(sequence, file)} has no map in {run.place_of(sequence)}"
         for run in runs
         for sequence, file in run.missing
     ]
