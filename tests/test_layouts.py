@@ -398,3 +398,12 @@ def test_a_missing_map_is_named_with_its_method_in_a_shared_folder(cli, tmp_path
     (tmp_path / "Res/b_Rival.png").unlink()
     err = cli("eval", "--gt", "GT", "--pred", "Res/{name}_{method}.png").err
     assert "GT/b.png has no map in Res/{name}_Rival.png" in err
+
+
+@pytest.mark.parametrize("other", ["Edge", "Instance", "depth", "GT_Edge"])
+def test_a_data_sets_other_annotations_are_no_methods(cli, tmp_path, other):
+    expected = lay_out(tmp_path, "CAMO/GT/{n}.png", "CAMO/{m}/{n}.png")
+    shutil.copytree(tmp_path / "CAMO/GT", tmp_path / "CAMO" / other)
+    status, _, err = cli("eval", "--gt", "CAMO/GT", "--pred", "CAMO", "--no-plots")
+    assert (status, f"CAMO/{other} is not scored" in err) == (0, True)
+    assert_runs(toolbox.load_results("results"), expected)

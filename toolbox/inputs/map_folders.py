@@ -17,7 +17,8 @@ from toolbox.inputs.layout import LAYOUTS
 
 #: Beside the masks, a folder of such a name belongs to the data set, and is no method.
 _OTHER_DATA = re.compile(
-    r"(.+[-_ ])?(imgs?|images?)|jpegimages|photos|gt[-_ ](edge|instance|instance_level)"
+    r"(.+[-_ ])?(imgs?|images?)|jpegimages|photos"
+    r"|(gt[-_ ])?((edge|instance|depth)s?|instance_level)"
 )
 #: How far below a folder its images are looked for, to say something about it.
 DEPTH = 4
