@@ -407,3 +407,13 @@ def test_a_data_sets_other_annotations_are_no_methods(cli, tmp_path, other):
     status, _, err = cli("eval", "--gt", "CAMO/GT", "--pred", "CAMO", "--no-plots")
     assert (status, f"CAMO/{other} is not scored" in err) == (0, True)
     assert_runs(toolbox.load_results("results"), expected)
+
+
+def test_the_threshold_advised_for_red_jpeg_masks_lies_above_their_noise(cli, tmp_path):
+    pairs = demo_pairs(count=3)
+    for name, (_, mask) in pairs.items():
+        save(tmp_path / f"gt/{name}.jpg", np.dstack([mask, 0 * mask, 0 * mask]))
+        save(tmp_path / f"pred/{name}.png", mask)
+    advised = re.search(r"JPEG.*--mask-threshold (\d+)", cli("eval", *folders(tmp_path)).err)
+    assert evaluate(tmp_path, mask_threshold=int(advised[1])).run().scores.mae < 0.001
+    assert evaluate(tmp_path, mask_threshold=0).run().scores.mae > 0.01

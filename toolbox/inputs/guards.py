@@ -84,9 +84,11 @@ def check_masks(masks: Mapping[Image, MaskFacts], threshold: int, given: bool) -
         return
     any_level = "--mask-threshold 0 (mask_threshold=0 in Python)"
     as_they_are = f"--mask-threshold {threshold}"
+    darkest = min((mask.darkest_colour for mask in masks.values()), default=0)
     doubts = {
         "these masks have a coloured object that turns too dark a grey to count as foreground. "
-        f"Pass {any_level} if all but black is the object, or {as_they_are} to drop the colour:": [
+        f"Pass {any_level} if all but black is the object, or {as_they_are} to drop the colour. "
+        f"JPEG leaves noise around an object, so there pass --mask-threshold {darkest // 2}:": [
             image for image, mask in masks.items() if mask.darkest_colour <= threshold
         ],
         "these masks hold only 0 and 1, while others have higher levels. Save them alike, or pass "
