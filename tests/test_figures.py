@@ -175,6 +175,19 @@ def test_reported_numbers_get_bars_with_their_own_digits(drawn, demo_results, tm
     assert caplog.messages[-1] == "Rival: left out where the results lack the fixed_ber"
 
 
+def test_a_bar_has_the_number_that_the_table_prints(drawn, tmp_path):
+    (paper := tmp_path / "paper.csv").write_text("method,dataset,mae\nRival,Blobs,.0625\n")
+    assert texts(drawn(paper, charts="bars", metrics="mae").axes[0].texts) == ["0.063"]
+    assert "| 0.063 |" in toolbox.table(paper)
+
+
+@pytest.mark.parametrize("chart", ["bars", "distributions", "e-vs-s"])
+def test_a_chart_has_no_empty_panel(drawn, demo_results, tmp_path, chart):
+    (paper := tmp_path / "paper.csv").write_text("method,dataset,mae\nRival,Other,.06\n")
+    figure = drawn([demo_results, paper], charts=chart)
+    assert [axes.get_title() for axes in figure.axes] == ["Blobs", "Islands"]
+
+
 def test_each_distribution_is_its_runs_quantiles(drawn, demo_results):
     figure = drawn(demo_results, charts="distributions", metrics="weighted_f")
     for axes in figure.axes:

@@ -1,42 +1,46 @@
 """Figures of scores: bars, distributions over images, E against S, and the confusion matrix."""
 
+from collections.abc import Set
+
 import numpy as np
 from matplotlib.figure import Figure
 
-from toolbox.results.collection import Collection
+from toolbox.results.collection import Collection, Key
 from toolbox.results.runs import Run
 from toolbox.results.segmentation import SegmentationScores
 from toolbox.views import page, traces
-from toolbox.views.tables import heading
+from toolbox.views.tables import cell_of, column_for, heading
 
 #: Up to this many classes, each cell of the confusion matrix shows its number.
 NUMBERED_CLASSES = 20
 #: The confusion matrix names at most this many classes.
 NAMED_CLASSES = 50
-DECIMALS = 3
 
 
 def bars(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """One bar for each method, from 0 to its score."""
-    methods = list(dict.fromkeys(m for (m, _), run in runs.runs.items() if has_scores(run, score)))
+    methods, datasets = _shown(runs, {k for k, run in runs.runs.items() if has_scores(run, score)})
     labels = list(map(runs.label, methods))
-    figure, panels = sheet.panels(runs.datasets, heading(score), row_labels=labels)
-    for axes, dataset in zip(panels, runs.datasets, strict=True):
-        shown = {m: run.scores for m, run in runs.on(dataset).items() if has_scores(run, score)}
+    figure, panels = sheet.panels(datasets, heading(score), row_labels=labels)
+    for axes, dataset in zip(panels, datasets, strict=True):
+        shown = {m: run for m, run in runs.on(dataset).items() if has_scores(run, score)}
         drawn = axes.barh(
             [methods.index(method) for method in shown],
-            [scores[score] for scores in shown.values()],
+            [run.scores[score] for run in shown.values()],
             height=0.7,
             color=[sheet.looks[method].colour for method in shown],
         )
-        numbers = [
-            f"{scores[score]:.{min(DECIMALS, scores.digits.get(score, DECIMALS))}f}"
-            for scores in shown.values()
-        ]
+        numbers = [cell_of(run, run.scores, column_for(score)).number for run in shown.values()]
         axes.bar_label(drawn, numbers, padding=1.5, fontsize=page.FONT_SIZE - 1)
         axes.margins(x=0.25)  # Room for the numbers.
         axes.spines[["top", "right"]].set_visible(False)
     return figure
+
+
+def _shown(runs: Collection, keys: Set[Key]) -> tuple[list[str], list[str]]:
+    """The methods and the data sets of those runs, in display order."""
+    methods, datasets = {method for method, _ in keys}, {dataset for _, dataset in keys}
+    return [m for m in runs.methods if m in methods], [d for d in runs.datasets if d in datasets]
 
 
 def has_scores(run: Run, *scores: str) -> bool:
@@ -45,19 +49,19 @@ def has_scores(run: Run, *scores: str) -> bool:
 
 def distributions(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """For each method: the range, the middle 90% and 50% of the images, and the median."""
-    by_dataset = [traces.spreads(runs.on(dataset), score) for dataset in runs.datasets]
-    methods = [m for m in runs.methods if any(m in spreads for spreads in by_dataset)]
+    by_dataset = {dataset: traces.spreads(runs.on(dataset), score) for dataset in runs.datasets}
+    methods, datasets = _shown(runs, {(m, d) for d, some in by_dataset.items() for m in some})
     labels = list(map(runs.label, methods))
-    figure, panels = sheet.panels(runs.datasets, f"{heading(score)} per image", row_labels=labels)
-    for axes, spreads in zip(panels, by_dataset, strict=True):
-        if spreads:
-            rows = [methods.index(method) for method in spreads]
-            colours = [sheet.looks[method].colour for method in spreads]
-            ranges = np.array([one.ranges for one in spreads.values()]).transpose(1, 2, 0)
-            for (lows, highs), thickness in zip(ranges, [0.5, 2, 6], strict=True):
-                axes.hlines(rows, lows, highs, colours, linewidth=thickness)
-            medians = [one.median for one in spreads.values()]
-            axes.plot(medians, rows, "o", ms=2.6, mfc="white", mec="black", mew=0.4)
+    figure, panels = sheet.panels(datasets, f"{heading(score)} per image", row_labels=labels)
+    for axes, dataset in zip(panels, datasets, strict=True):
+        spreads = by_dataset[dataset]
+        rows = [methods.index(method) for method in spreads]
+        colours = [sheet.looks[method].colour for method in spreads]
+        ranges = np.array([one.ranges for one in spreads.values()]).transpose(1, 2, 0)
+        for (lows, highs), thickness in zip(ranges, [0.5, 2, 6], strict=True):
+            axes.hlines(rows, lows, highs, colours, linewidth=thickness)
+        medians = [one.median for one in spreads.values()]
+        axes.plot(medians, rows, "o", ms=2.6, mfc="white", mec="black", mew=0.4)
         axes.grid(axis="x")
     return figure
 
@@ -65,14 +69,12 @@ def distributions(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
 def e_against_s(runs: Collection, score: str, sheet: page.Sheet) -> Figure:
     """Points are numbered, since a marker without its dashes may not tell two methods apart."""
     shown = {key: run for key, run in runs.runs.items() if has_scores(run, "s_measure", score)}
-    methods = dict.fromkeys(method for method, _ in shown)
+    methods, datasets = _shown(runs, shown.keys())
     numbers = {method: number for number, method in enumerate(methods, 1)}
     legend = {f"{numbers[m]}. {runs.label(m)}": sheet.looks[m] for m in methods}
-    figure, panels = sheet.panels(
-        runs.datasets, heading("s_measure"), heading(score), legend=legend
-    )
+    figure, panels = sheet.panels(datasets, heading("s_measure"), heading(score), legend=legend)
     for (method, dataset), run in shown.items():
-        axes, style = panels[runs.datasets.index(dataset)], sheet.looks[method].line()
+        axes, style = panels[datasets.index(dataset)], sheet.looks[method].line()
         style["markersize"] *= 1.6
         point = run.scores.s_measure, run.scores[score]
         axes.plot(*point, **style)

@@ -5,7 +5,8 @@ columns. Each format has a writer of its own.
 """
 
 from toolbox.views.tables.building import Options, build
-from toolbox.views.tables.choosing import PRESETS, columns, heading, with_named_scores
+from toolbox.views.tables.cells import cell_of
+from toolbox.views.tables.choosing import PRESETS, column_for, columns, heading, with_named_scores
 from toolbox.views.tables.model import Table
 from toolbox.views.tables.output import FORMATS, table
 
@@ -15,6 +16,8 @@ __all__ = [
     "Options",
     "Table",
     "build",
+    "cell_of",
+    "column_for",
     "columns",
     "heading",
     "table",

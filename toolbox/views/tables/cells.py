@@ -23,7 +23,7 @@ class Entry:
 
     def cell(self, column: Column) -> Cell:
         """A mean is given only if every seed has the score."""
-        cells = [_read(*one, column) for one in zip(self.runs, self.values, strict=True)]
+        cells = [cell_of(*one, column) for one in zip(self.runs, self.values, strict=True)]
         values = [cell.value for cell in cells if cell.value is not None]
         if not values or len(values) < len(cells):
             return Cell()
@@ -34,7 +34,8 @@ class Entry:
         return replace(_printed(statistics.fmean(values), digits), deviation=deviation)
 
 
-def _read(run: Run, values: Mapping[str, float], column: Column) -> Cell:
+def cell_of(run: Run, values: Mapping[str, float], column: Column) -> Cell:
+    """One run's score among `values`, as it is printed."""
     name = column.score
     if run.reported and name not in values:
         # A paper's number is the one that it printed, however that was averaged.
