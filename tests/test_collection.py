@@ -6,6 +6,7 @@ from helpers import DEMO, demo_pairs, evaluate, folders, save, write_pairs
 from table_cases import SMALL, body, by_method, results_of, write
 
 import toolbox
+from toolbox.results import collection
 
 
 def test_folders_and_legacy_files_merge(cli, saved_demo):
@@ -127,3 +128,23 @@ def test_a_meters_scores_make_a_table(demo_results):
 def test_other_objects_get_a_message(given):
     with pytest.raises(toolbox.InputError, match="no results"):
         toolbox.table(given)
+
+
+def test_labelling_looks_at_each_run_a_fixed_number_of_times(monkeypatch):
+    looked_at, sort_key = [], collection._best_known_first
+    monkeypatch.setattr(
+        collection, "_best_known_first", lambda run: looked_at.append(run) or sort_key(run)
+    )
+    toolbox.table(results_of({(f"epoch_{number}", "X"): (0.1, 0.9) for number in range(50)}))
+    assert 50 <= len(looked_at) <= 3 * 50
+
+
+def test_a_typed_name_meets_its_folder_however_its_letters_are_encoded(tmp_path):
+    decomposed = "Re\N{COMBINING ACUTE ACCENT}seau"
+    scored = results_of({(decomposed, "Cafe\N{COMBINING ACUTE ACCENT}"): (0.1, 0.9)})
+    wide_r = "\N{FULLWIDTH LATIN CAPITAL LETTER R}"
+    typed = write(tmp_path / "paper.csv", "method,dataset,mae", f"{wide_r}éseau,Café,0.2")
+    assert body(toolbox.table([scored, typed], metrics="mae")) == [
+        [decomposed, "**0.100**"],
+        [decomposed + "†", "_0.2_"],
+    ]

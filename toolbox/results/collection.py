@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -73,9 +74,29 @@ class Collection:
         run = self.runs[key]
         if run.coverage:
             return f"{run.coverage} images"
-        alike = (one for one in self.on(key[1]).values() if _same_protocol(one, run))
-        first = min(alike, key=_best_known_first)
-        return "other masks" if likeness.difference(first, run) else None
+        usual = self._best_known[key[1], run.scores.signature]
+        return "other masks" if likeness.difference(usual, run) else None
+
+    @cached_property
+    def _best_known(self) -> dict[tuple[str, str], Run]:
+        """By data set and signature, the run that records most about its masks."""
+        found: dict[tuple[str, str], Run] = {}
+        for dataset in self.datasets:
+            for run in sorted(self.on(dataset).values(), key=_best_known_first):
+                found.setdefault((dataset, run.scores.signature), run)
+        return found
+
+    def saved_name(self, dataset: str) -> str:
+        """A data set's name before any renaming. Lists of images go by this name."""
+        return min(self.on(dataset).values(), key=lambda run: run.reported).dataset
+
+    @property
+    def all_datasets(self) -> list[str]:
+        """The saved names, also of data sets that are left out.
+
+        The reader of a list must know those too, or it takes CAMO/1 for the image 1 of another.
+        """
+        return list(dict.fromkeys(run.dataset for run in self.all_runs))
 
     def on(self, dataset: str) -> dict[str, Run]:
         return {m: self.runs[m, dataset] for m in self.methods if (m, dataset) in self.runs}

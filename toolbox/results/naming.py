@@ -7,7 +7,7 @@ from toolbox.errors import InputError, listing
 from toolbox.named import select_names
 from toolbox.patterns import Pattern
 from toolbox.results.runs import Run
-from toolbox.results.typed_csv import plain_heading
+from toolbox.results.typed_csv import plain_heading, plain_letters
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def name_runs(
 def spelled_alike(runs: Sequence[Run]) -> list[Run]:
     """Reported rows are typed, so their "duts te" is the data set that the folders call DUTS-TE."""
     scored = [run for run in runs if not run.reported]
-    method = _speller([run.method for run in scored], str.casefold)
+    method = _speller([run.method for run in scored], plain_letters)
     dataset = _speller([run.dataset for run in scored], plain_heading)
     return [
         replace(run, method=method(run.method), dataset=dataset(run.dataset))

@@ -7,6 +7,7 @@ header and spaces around a cell are passed over. The header may be in any letter
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -40,9 +41,14 @@ class Sheet:
     rows: list[Row]
 
 
+def plain_letters(text: str) -> str:
+    """One spelling for any letter case, full-width letters, and accents as macOS stores them."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def plain_heading(text: str) -> str:
     """A heading without what people vary: "S-measure" and "s_measure" both give "smeasure"."""
-    return re.sub(r"[\s_-]", "", text).casefold()
+    return re.sub(r"[\s_-]", "", plain_letters(text))
 
 
 def read_sheet(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> Sheet:

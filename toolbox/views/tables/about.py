@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from toolbox.errors import InputError
@@ -29,12 +30,15 @@ class About:
     titles: list[str] = field(default_factory=list)
     by_method: dict[str, Description] = field(default_factory=dict)
 
+    @cached_property
+    def _by_key(self) -> dict[str, Description]:
+        return {key(method): one for method, one in self.by_method.items()}
+
     def describe(self, names: Iterable[str]) -> Description:
         """The row for the first of a method's names that has one. Letter case may differ."""
-        folded = {key(method): one for method, one in self.by_method.items()}
         names = list(names)
         for name in names:
-            if found := self.by_method.get(name) or folded.get(key(name)):
+            if found := self.by_method.get(name) or self._by_key.get(key(name)):
                 return found
         if self.by_method:
             log.warning(f"the file of --about has no row for {names[0]}")

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from toolbox.errors import InputError
 from toolbox.results.collection import Collection
@@ -22,7 +23,8 @@ class Competitor:
 
     @property
     def runs(self) -> list[Run]:
-        return [run for (method, _), run in self.collection.runs.items() if method in self.methods]
+        keys = product(self.methods, self.collection.datasets)
+        return [self.collection.runs[key] for key in keys if key in self.collection.runs]
 
     def entry(self, part: Part) -> Entry:
         keys = [(method, part.dataset) for method in self.methods if method in part.values]
