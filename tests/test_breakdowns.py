@@ -149,3 +149,23 @@ def test_groups_that_cannot_be_made_get_a_message(cli, saved, by, message):
 def test_results_without_statistics_say_what_to_do(cli):
     status, _, err = cli("table", REPOSITORY / "tests/formats/1/eval", "--by", "size")
     assert (status, "evaluate this run again" in err) == (2, True)
+
+
+def test_groups_name_a_data_set_as_it_was_saved(saved, tmp_path):
+    file = write(tmp_path / "groups.csv", "image,group,dataset", f"{NAMES[0]},a,Blobs")
+    renamed = toolbox.table(saved, by=file, names={"Blobs": "Spots"})
+    assert renamed == toolbox.table(saved, by=file).replace("Blobs", "Spots")
+
+
+@pytest.mark.parametrize("names", [{}, {"Blobs": "Spots"}])
+def test_a_line_of_another_data_set_joins_no_group(demo_results, tmp_path, names):
+    """Both data sets have both names."""
+    write(tmp_path / "lists/a.txt", "Blobs/0001", "Islands/0002")
+    options = {"by": tmp_path / "lists", "datasets": ["Blobs"], "names": names, "metrics": "mae"}
+    assert " a (1) MAE" in toolbox.table(demo_results, **options)
+
+
+def test_reported_rows_have_no_numbers_here_and_are_sorted_last(saved, tmp_path):
+    paper = write(tmp_path / "paper.csv", "method,dataset,mae", "Rival,Blobs,0.001")
+    rows = body(toolbox.table([paper, saved], by="size", sort="mae"))
+    assert rows[-1][0] == "Rival†"

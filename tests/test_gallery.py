@@ -206,3 +206,8 @@ def test_headings_stay_text(tmp_path):
     gallery(evaluate(write_methods(tmp_path, names)), tmp_path / "g.pdf", count=1, width="page")
     shown = run("pdftotext", "-layout", tmp_path / "g.pdf", "-").stdout
     assert [name for name in names if name not in shown] == []
+
+
+def test_a_line_of_a_data_set_that_is_left_out_shows_no_namesake(drawn, demo_results):
+    with pytest.raises(toolbox.InputError, match="Islands/0002"):
+        drawn(demo_results, images=["Blobs/0001", "Islands/0002"], datasets=["Blobs"])

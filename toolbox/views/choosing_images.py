@@ -70,23 +70,18 @@ def choose(
 
 def as_line(runs: Collection, image: Listed) -> str:
     """The image as a line of a list. The data set has its own name, which no `--rename` changes."""
-    line = f"{_own_name(runs, image.dataset)}/{image.name}"
+    line = f"{runs.saved_name(image.dataset)}/{image.name}"
     return f'"{line}"' if re.search(r"[\s,;#]", line) else line
-
-
-def _own_name(runs: Collection, dataset: str) -> str:
-    return next(iter(runs.on(dataset).values())).dataset
 
 
 def _listed(runs: Collection, images: PathLike | Iterable[str]) -> list[Listed]:
     lines = read_lines(images) if isinstance(images, str | os.PathLike) else list(images)
-    shown_as = {_own_name(runs, dataset): dataset for dataset in runs.datasets}
-    index = ImageIndex(
-        {
-            own: dict.fromkeys(name for run in runs.on(shown).values() for name in image_names(run))
-            for own, shown in shown_as.items()
-        }
-    )
+    shown_as = {runs.saved_name(dataset): dataset for dataset in runs.datasets}
+    names = {
+        saved: dict.fromkeys(name for run in runs.on(shown).values() for name in image_names(run))
+        for saved, shown in shown_as.items()
+    }
+    index = ImageIndex({saved: names.get(saved, {}) for saved in runs.all_datasets})
     selection = index.select(lines)
     selection.check()
     for line in lines:

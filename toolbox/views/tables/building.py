@@ -87,7 +87,9 @@ def _sorted(rows: list[Competitor], runs: Collection, options: Options) -> list[
         for part in whole(runs, [options.sort])
         for column in choosing.for_dataset(wanted, runs, part.dataset, options.averaged_over)
     ]
-    return sorted(rows, key=lambda row: row.standing(columns))
+    rows = sorted(rows, key=lambda row: row.standing(columns))
+    # In a breakdown, a reported row has only dashes.
+    return sorted(rows, key=lambda row: row.runs[0].reported) if options.by else rows
 
 
 def _cells(

@@ -56,11 +56,15 @@ def broken_down(runs: Collection, by: PathLike, metrics: Sequence[str]) -> list[
     scored = {key: run for key, run in runs.runs.items() if not run.reported}
     if not scored:
         raise InputError("reported numbers cannot be broken down; --by needs what `eval` saved")
-    images = {dataset: _images(runs, dataset) for dataset in runs.datasets}
+    shown_as = {runs.saved_name(dataset): dataset for dataset in runs.datasets}
+    images = {
+        saved: _images(runs, shown_as[saved]) if saved in shown_as else {}
+        for saved in runs.all_datasets
+    }
     names: dict[str, dict[str, list[str]]] = {dataset: {} for dataset in runs.datasets}
     for group, members in find_groups(by, images).items():
-        for dataset, name in members:
-            names[dataset].setdefault(group, []).append(name)
+        for saved, name in members:
+            names[shown_as[saved]].setdefault(group, []).append(name)
 
     def split(run: Run, dataset: str) -> dict[str, dict[str, float]]:
         return {group: one.as_dict() for group, one in run.split(names[dataset], metrics).items()}
