@@ -87,6 +87,14 @@ def test_a_run_of_format_1_that_is_evaluated_again_keeps_its_further_scores(cli,
     assert (run.scores.hce, run.subset(["mixed"]).scores.hce) == (hce, 15)
 
 
+def test_a_score_kept_from_format_1_gets_its_statistics_when_it_is_asked_for(cli, first):
+    for metrics in ("mae", "weighted_f"):
+        assert cli("eval", *folders(RESIZE), *SAME_SETTINGS, "--metrics", metrics).status == 0
+    found = toolbox.load_results(first).run().subset(["mixed"])
+    expected = evaluate(RESIZE, images=["mixed"]).run()
+    assert found.scores.weighted_f == expected.scores.weighted_f
+
+
 def test_other_images_are_not_added_to_format_1(cli, first, tmp_path):
     root = shutil.copytree(RESIZE, tmp_path / "fewer")
     (root / "gt/Resize/mixed.png").unlink()
@@ -111,6 +119,7 @@ def test_fixed_f_of_format_1_keeps_its_number_and_still_merges(tmp_path):
     new.save(tmp_path)
     old = document(tmp_path)
     old["format"], old["runs"][0]["scores"]["fixed_f"] = 1, new.run().scores.fixed_f + 9e-4
+    old["source"] = new.source  # Format 1 has absolute paths.
     old["protocol"] = {
         key: old["protocol"][key] for key in document(FORMATS / "1/eval")["protocol"]
     }
@@ -121,3 +130,9 @@ def test_fixed_f_of_format_1_keeps_its_number_and_still_merges(tmp_path):
     assert loaded.run().scores.fixed_f == new.run().scores.fixed_f + 9e-4
     options = {"metrics": "fixed_f", "digits": 9}
     assert toolbox.table([loaded, new], **options) == toolbox.table(new, **options)
+
+    # An evaluation that does not ask for it must not pass the old number off as its own.
+    few = evaluate(RESIZE, protocol="pysodmetrics", metrics="mae")
+    assert toolbox.table([loaded, few], **options) == toolbox.table(new, **options)
+    few.save(tmp_path)
+    assert toolbox.load_results(tmp_path).run().scores.fixed_f == new.run().scores.fixed_f

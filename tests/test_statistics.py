@@ -196,3 +196,5 @@ def test_a_file_that_changed_or_moved_is_said_to_have(tmp_path):
         run.files("0001")
     with pytest.raises(toolbox.InputError, match=r"^the mask 0002\.png is no longer"):
         run.files("0002")
+    with pytest.raises(toolbox.InputError, match="has no scores for the image nothing"):
+        run.files("nothing")

@@ -13,7 +13,7 @@ from toolbox.jobs import fingerprints, resources, threads, workers
 from toolbox.jobs.evaluation import Execution, for_plan, score_plan, source_of
 from toolbox.jobs.fingerprints import RunKey
 from toolbox.named import Curves
-from toolbox.results import adding
+from toolbox.results import adding, rescoring
 from toolbox.results.details import Details
 from toolbox.results.recipe import Recipe
 from toolbox.results.runs import Results, Run
@@ -128,11 +128,12 @@ def _unchanged(arrivals: Sequence[Run], saved: Results, recipe: Recipe) -> dict[
             and (ours.mask_files, ours.map_files) == (theirs.mask_files, theirs.map_files)
             and ours.photo_files in ("", theirs.photo_files)
         ):
-            extended = old.with_scores(recipe.metrics)
-            if all(name in extended.scores for name in recipe.metrics):
+            # A score that was kept from format 1 may lack the statistics that subsets need.
+            details = old.statistics().for_one_pass()
+            if all(rescoring.can_give(details, name) for name in recipe.metrics):
                 here = replace(theirs, mask_folder=ours.mask_folder, map_folder=ours.map_folder)
                 found[new.method, new.dataset] = replace(
-                    extended, source=new.source, provenance=here
+                    old.with_scores(recipe.metrics), source=new.source, provenance=here
                 )
     return found
 

@@ -163,6 +163,10 @@ class Run:
     def merged(self, other: Run) -> Run:
         """With the scores and curves of another record of the same run, which agrees with it."""
         best, rest = sorted([self, other], key=_completeness, reverse=True)
+        # A number under an old definition gives way to one from the statistics, or stays marked.
+        outdated = rest.outdated.intersection(rest.scores)
+        best = best.with_scores(sorted(outdated))
+        best = replace(best, outdated=best.outdated | outdated.difference(best.scores))
         details = best.details
         if details and rest.details and set(details.names) == set(rest.details.names):
             rows = [rest.details.row_of[name] for name in details.names]
@@ -192,6 +196,8 @@ class Run:
         masks, provenance = details.masks, self.provenance
         assert masks is not None
         assert provenance is not None
+        if name not in details.row_of:
+            raise InputError(f"{self.title} has no scores for the image {name}")
         row = masks.names.index(name)
         mask = masks.files[row], int(masks.rows["file"][row])
         return (
