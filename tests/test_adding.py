@@ -179,6 +179,13 @@ def test_checkpoints_get_names_and_come_in_counting_order(cli, tmp_path):
     assert methods() == ["epoch_1", "epoch_2", "epoch_10"]
 
 
+def test_a_pattern_that_names_the_same_maps_is_the_same_run(cli, tmp_path):
+    write_pairs(tmp_path, pred="A/{}.png")
+    cli("eval", "--gt", "gt", "--pred", "A", "--no-plots")
+    status, _, err = cli("eval", "--gt", "gt", "--pred", "A/{name}.png", "--no-plots")
+    assert (status, "not scored again" in err, methods()) == (0, True, ["A"])
+
+
 def test_maps_that_were_moved_are_the_same_run(cli, tmp_path):
     write_pairs(tmp_path, pred="old/A/{}.png")
     cli("eval", "--gt", "gt", "--pred", "old/A", "--no-plots")
@@ -307,3 +314,11 @@ def test_a_full_disk_leaves_the_folder_as_it_was(add, tmp_path):
     )
     assert (done.returncode, "cannot write results/results.json" in done.stderr) == (2, True)
     assert contents(tmp_path / "results") == before
+
+
+def test_a_score_over_sequences_can_be_asked_for_by_its_saved_name(cli, tmp_path):
+    for sequence in ("one", "two"):
+        write_pairs(tmp_path, gt=f"gt/{sequence}/{{}}.png", pred=f"pred/{sequence}/{{}}.png")
+    options = ["--video", "--metrics", "sequence_davis_jf", "--no-plots"]
+    assert cli("eval", *folders(tmp_path), *options).status == 0
+    assert list(toolbox.load_results("results").run().scores) == ["davis_jf", "sequence_davis_jf"]

@@ -155,7 +155,8 @@ def select(
     """Score names from a list or a comma-separated text.
 
     The word `default` stands for the default scores. `all` stands for every score, except those
-    that need photographs or sequences where there are none.
+    that need photographs or sequences where there are none. A `sequence_` score comes with its
+    plain one, so that one is chosen.
     """
     everything = {name: SCORES[name] for name in [*HEADLINE, *SCORES]}
     chosen: list[str] = []
@@ -168,8 +169,8 @@ def select(
                 for name, one in everything.items()
                 if (photos or not one.needs_photos) and (sequences or not one.frames_of)
             ]
-        elif word in SCORES:
-            chosen.append(word)
+        elif (plain := word.removeprefix(SEQUENCE_PREFIX) if sequences else word) in SCORES:
+            chosen.append(plain)
         else:
             raise InputError(unknown_score(word, everything))
     if not chosen:

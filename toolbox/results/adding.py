@@ -67,7 +67,7 @@ def displaced(
     for old in [] if reasons else saved.runs:
         new = by_name.get((old.method, old.dataset))
         if new and not same_origin(new, old):
-            reason = f"it holds a {old.method} whose maps came from another folder"
+            reason = f"it holds {old.method} with maps from another folder or pattern"
             reasons.setdefault(f"{reason} (--name gives the new one another name)", []).append(old)
         elif old.dataset in by_dataset:
             how = likeness.difference(old, by_dataset[old.dataset])
@@ -88,11 +88,10 @@ def same_origin(new: Run, old: Run) -> bool:
     """Whether two runs of one name have their maps from one folder."""
     if new.provenance and old.provenance:
         ours, theirs = new.provenance, old.provenance
-        moved = ours.map_files == theirs.map_files != "" and not os.path.exists(theirs.map_folder)
-        return moved or (
-            same_place(ours.map_folder, theirs.map_folder)
-            and ours.map_pattern == theirs.map_pattern
-        )
+        same_maps = ours.map_files == theirs.map_files != ""
+        if same_place(ours.map_folder, theirs.map_folder):
+            return same_maps or ours.map_pattern == theirs.map_pattern
+        return same_maps and not os.path.exists(theirs.map_folder)  # They were moved.
     if new.provenance and old.source:
         # Format 1 records only the top of the tree.
         maps = Path(new.provenance.map_folder)
