@@ -102,6 +102,17 @@ def test_other_images_are_not_added_to_format_1(cli, first, tmp_path):
     assert (status, "do not share mixed" in err) == (2, True)
 
 
+def test_format_1_tells_object_masks_from_edge_masks_by_their_folder(cli, first, tmp_path):
+    saved = document(first)
+    saved["source"]["mask_folder"] = "GT_Object"
+    (first / "results.json").write_text(json.dumps(saved))
+    options = ["--gt", "data", "--pred", RESIZE / "pred", "--name", "New", *SAME_SETTINGS]
+    for folder, expected in [("GT_Edge", (2, True)), ("GT_Object", (0, False))]:
+        shutil.copytree(RESIZE / "gt/Resize", tmp_path / "data/Resize" / folder)
+        status, _, err = cli("eval", *options, "--mask-folder", folder)
+        assert (status, "in GT_Object and the other in GT_Edge" in err) == expected
+
+
 def test_rows_of_format_1_from_a_spreadsheet(cli, first):
     expected = toolbox.load_results(first).run().per_image.scores.as_dict()
     rows = first / "per_image.csv"

@@ -1,7 +1,7 @@
 """Were two runs scored on the same masks, and are two runs of one name the same run?
 
 What a run does not record counts as alike. A legacy file names no images, and format 1 names them
-but says nothing of their content.
+and any `--mask-folder`, but says nothing of their content.
 """
 
 import math
@@ -21,6 +21,9 @@ def difference(first: Run, second: Run) -> str | None:
     digests = [run.provenance.masks for run in (first, second) if run.provenance]
     if len(digests) == 2 and digests[0] == digests[1]:
         return None
+    folders = [(run.source or {}).get("mask_folder") for run in (first, second)]
+    if len(digests) < 2 and all(folders) and folders[0] != folders[1]:
+        return f"one has its masks in {folders[0]} and the other in {folders[1]}"
     ours, theirs = _chosen(first), _chosen(second)
     if ours is None or theirs is None:
         counts = _chosen_count(first), _chosen_count(second)
