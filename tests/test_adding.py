@@ -19,6 +19,7 @@ from helpers import (
     write_methods,
     write_pairs,
 )
+from PIL import Image
 
 import toolbox
 from toolbox.results import native
@@ -143,6 +144,19 @@ def test_a_copy_of_the_masks_in_another_format_is_the_same_data_set(add, tmp_pat
         save(tmp_path / f"gt/Set/{name}.bmp", mask // 255)
     assert add("--methods", "B").status == 0
     assert len({run.provenance.masks for run in toolbox.load_results("results").runs}) == 1
+
+
+def test_fewer_scores_on_converted_masks_keep_weighted_f_and_find_the_new_files(add, tmp_path):
+    add()
+    weighted = toolbox.load_results("results").run("A").subset(["0001"]).scores.weighted_f
+    for mask in list((tmp_path / "gt").rglob("*.png")):
+        with Image.open(mask) as image:
+            image.save(mask.with_suffix(".bmp"))
+        mask.unlink()
+    assert add("--metrics", "mae").status == 0
+    run = toolbox.load_results("results").run("A")
+    assert run.files("0001")[1].endswith("0001.bmp")
+    assert run.subset(["0001"]).scores.weighted_f == weighted
 
 
 def test_masks_that_were_corrected_need_every_run_scored_again(add, tmp_path):

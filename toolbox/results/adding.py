@@ -174,7 +174,7 @@ def _combined(saved: Sequence[Run], new: Sequence[Run], news: list[str]) -> list
         if old and _arrays(run) == _arrays(old) and run.scores.items() >= old.scores.items():
             pass  # It has all of the old one, whose statistics then need not be loaded.
         elif old and _same_files(run, old) and not likeness.disagreement(run, old):
-            # Whichever of the two has more to keep, the folders are the new one's.
+            # Even if only the earlier one has statistics, the folders are the new one's.
             run = replace(
                 run.merged(old),
                 version=run.version,

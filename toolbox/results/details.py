@@ -146,8 +146,12 @@ class Details:
         return self._text[1][row], int(self._arrays["images"]["file"][row])
 
     @property
+    def weighted_sums(self) -> Floats:
+        return self._arrays["images"]["weighted"]
+
+    @property
     def has_weighted_sums(self) -> bool:
-        return self.has_statistics and not np.isnan(self._arrays["images"]["weighted"][0, 0])
+        return self.has_statistics and not np.isnan(self.weighted_sums[0, 0])
 
     @cached_property
     def values(self) -> dict[str, Floats]:
@@ -156,7 +160,7 @@ class Details:
         return {name.partition(".")[2]: self._arrays[name] for name in kept}
 
     def statistics(self, rows: Sequence[int]) -> ImageStatistics:
-        weighted_sums = self._arrays["images"]["weighted"][rows]
+        weighted_sums = self.weighted_sums[rows]
         return packing.unpack(self._records(rows), weighted_sums, self.protocol.thresholds)
 
     def _records(self, rows: Sequence[int]) -> list[memoryview]:
@@ -182,6 +186,11 @@ class Details:
             self._records(rows),
             images["weighted"],
         )
+
+    def with_weighted_sums(self, sums: Floats) -> Details:
+        images = self._arrays["images"].copy()
+        images["weighted"] = sums
+        return Details(self.protocol, self._arrays | {"images": images})
 
     def with_values(self, values: Mapping[str, Floats]) -> Details:
         return Details(self.protocol, self._arrays | _named_arrays(values)) if values else self

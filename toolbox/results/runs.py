@@ -170,6 +170,8 @@ class Run:
         details = best.details
         if details and rest.details and set(details.names) == set(rest.details.names):
             rows = [rest.details.row_of[name] for name in details.names]
+            if rest.details.has_weighted_sums and not details.has_weighted_sums:
+                details = details.with_weighted_sums(rest.details.weighted_sums[rows])
             details = details.with_values(
                 {
                     name: values[rows]
@@ -221,8 +223,7 @@ class Run:
 
 
 def _completeness(run: Run) -> tuple[bool, ...]:
-    weighted = run.has_statistics and run.statistics().has_weighted_sums
-    return weighted, run.has_statistics, run.version is not None, not run.scores.digits
+    return run.has_statistics, run.version is not None, not run.scores.digits
 
 
 def _unchanged(role: str, folder: str, file: str, digest: int) -> str:
