@@ -417,3 +417,18 @@ def test_the_threshold_advised_for_red_jpeg_masks_lies_above_their_noise(cli, tm
     advised = re.search(r"JPEG.*--mask-threshold (\d+)", cli("eval", *folders(tmp_path)).err)
     assert evaluate(tmp_path, mask_threshold=int(advised[1])).run().scores.mae < 0.001
     assert evaluate(tmp_path, mask_threshold=0).run().scores.mae > 0.01
+
+
+def test_a_method_that_lies_deeper_or_in_a_split_archive_is_named(cli, tmp_path):
+    expected = lay_out(tmp_path, "gt/{n}.png", "pred/{m}/{n}.png")
+    (tmp_path / "pred/Rival").rename(tmp_path / "maps")
+    shutil.move(tmp_path / "maps", tmp_path / "pred/Rival/best/maps")
+    (tmp_path / "pred/Large.7z.001").touch()
+    err = cli("eval", *folders(tmp_path), "--no-plots", "--out", "first").err
+    assert "Large.7z.001 is not scored" in err
+    advice = shlex.split(re.search(r"add:\n(.*)", err)[1])
+    assert cli("eval", *folders(tmp_path), *advice, "--no-plots").status == 0
+    results = toolbox.load_results("results")
+    assert {run.method: run.scores.mae for run in results.runs} == pytest.approx(
+        dict(zip(["Rival", "U2_Net"], expected, strict=True)), rel=0, abs=1e-12
+    )

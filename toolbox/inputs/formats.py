@@ -23,6 +23,7 @@ FORMATS = (
     Format("a zip archive", UNPACK, (".zip",), (b"PK\3\4", b"PK\5\6")),
     Format("a RAR archive", UNPACK, (".rar",), (b"Rar!",)),
     Format("a 7-Zip archive", UNPACK, (".7z",), (b"7z\xbc\xaf",)),
+    Format("part of an archive", UNPACK, (".001", ".z01")),
     Format("a NIfTI volume", SAVE_AS_PNG, (".nii", ".nii.gz")),
     Format("an archive", UNPACK, (".tar", ".gz", ".tgz", ".bz2", ".xz"), (b"\x1f\x8b", b"BZh")),
     Format("a MATLAB file", "save each image as PNG, with imwrite", (".mat",), (b"MATLAB ",)),

@@ -72,10 +72,10 @@ class Clue:
 
     @classmethod
     def in_unused(cls, masks: Masks, pred: str, folder: Folder) -> "Clue | None":
-        """For a folder beside the methods that gave no run, if it mentions a data set."""
+        """For a folder beside the methods that gave no run, if its data set can be told."""
         maps = _files_below(folder)
         below = [os.path.relpath(path, pred) for path in {*map(os.path.dirname, maps)}]
-        if dataset := _named_in(masks, below):
+        if dataset := masks.datasets[0] if len(masks.datasets) == 1 else _named_in(masks, below):
             sequence, images = next(iter(dataset.sequences.items()))
             return cls(dataset, sequence, images.files, pred, maps, additional=True)
         return None
@@ -112,7 +112,8 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
     (gt, pred), trial = max(working.items(), key=lambda one: one[1].merit)
     outcome = f"{counted(trial.pairs, 'map')} of {', '.join(trial.methods)}"
     if clue.additional:
-        return "" if trial.unfit else f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
+        advice = f". To pair {outcome}, add:\n  --pred {_quoted(pred)}"
+        return advice if trial.readable and not trial.unfit else ""
     options = f"--gt {_quoted(gt)} --pred {_quoted(pred)}" + " --video" * location.video
     if location.mask_folder:
         options += f" --mask-folder {_quoted(location.mask_folder)}"
