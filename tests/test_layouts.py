@@ -427,7 +427,8 @@ def test_a_method_that_lies_deeper_or_in_a_split_archive_is_named(cli, tmp_path)
     err = cli("eval", *folders(tmp_path), "--no-plots", "--out", "first").err
     assert "Large.7z.001 is not scored" in err
     advice = shlex.split(re.search(r"add:\n(.*)", err)[1])
-    assert cli("eval", *folders(tmp_path), *advice, "--no-plots").status == 0
+    status, _, err = cli("eval", *folders(tmp_path), *advice, "--no-plots")
+    assert (status, re.findall(r"([^/]+) is not scored", err)) == (0, ["Large.7z.001"])
     results = toolbox.load_results("results")
     assert {run.method: run.scores.mae for run in results.runs} == pytest.approx(
         dict(zip(["Rival", "U2_Net"], expected, strict=True)), rel=0, abs=1e-12

@@ -62,7 +62,9 @@ class FolderSearch:
     #: The layout that the user chose, if any.
     layout: str | None
     warnings: list[str] = field(default_factory=list)
-    #: Folders of images that give no run.
+    #: The folders that are not scored, each with the reason.
+    left_out: dict[Path, str] = field(default_factory=dict)
+    #: Folders of images that give no run for no known reason.
     unused: list[Folder] = field(default_factory=list)
     #: Some files were passed over because they are the masks.
     met_masks: bool = False
@@ -152,15 +154,15 @@ class FolderSearch:
                 elif folder.path in used or self.masks.lie_in(folder):
                     continue
                 elif self._is_other_data(folder, parent):
-                    self.warnings.append(
-                        f"{folder.path} is not scored: it is taken for part of the data set. "
+                    self.left_out[folder.path] = (
+                        "it is taken for part of the data set. "
                         "If it holds maps, give it a --pred of its own"
                     )
                 elif folder.has_images(DEPTH):
                     self.unused.append(folder)
                 elif holds_methods and not os.path.exists(folder.path / "results.json"):
                     cause = next(folder.unread_files(DEPTH), "it holds no images")
-                    self.warnings.append(f"{folder.path} is not scored: {cause}")
+                    self.left_out[folder.path] = cause
 
     def _itself(self) -> NoMapsError:
         return NoMapsError(

@@ -62,11 +62,11 @@ class PatternSearch(FolderSearch):
         candidates = pattern.method_folders
         if not pattern.fields and pattern.ends_at_folders:
             candidates = [(folder, "") for folder, _ in pattern.folders]
-        self.warnings += [
-            f"{folder.path} is not scored: no map in it matches {pattern.text}"
+        self.left_out |= {
+            folder.path: f"no map in it matches {pattern.text}"
             for folder, method in candidates
             if folder.path not in used and method not in methods and not self.masks.lie_in(folder)
-        ]
+        }
         return runs
 
     def _in_folder(self, pattern: PathPattern, folder: Folder, ways: list[Fields]) -> list[Maps]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from toolbox.errors import InputError
 from toolbox.inputs.datasets import Masks
@@ -27,13 +28,13 @@ class Methods:
 
 def find_maps(location: Location, masks: Masks, wanted: Sequence[str] | None) -> Methods:
     """The runs in `location.pred`: of the wanted methods in their order, or of all."""
-    found = Methods([], [], [])
+    found, searches = Methods([], [], []), []
     for position, pred in enumerate(location.preds):
         search = (PatternSearch if is_pattern(pred) else FolderSearch)(pred, masks, location.layout)
         runs = search.find()
         found.runs += _renamed(runs, location.name[position]) if len(location.name) > 1 else runs
-        found.warnings += search.warnings
-        found.unused += [(folder, pred) for folder in search.unused]
+        searches.append(search)
+    _report_the_rest(found, searches)
     try:
         methods = select_names(wanted, _methods_of(found.runs), "method")
     except InputError as error:
@@ -45,6 +46,24 @@ def find_maps(location: Location, masks: Masks, wanted: Sequence[str] | None) ->
         runs = _renamed(runs, location.name[0])
     found.runs = _each_once(runs, named=bool(location.name))
     return found
+
+
+def _report_the_rest(found: Methods, searches: list[FolderSearch]) -> None:
+    """Says once what no search could score. One `--pred` may score what another leaves out."""
+    folders = {maps.folder.absolute() for maps in found.runs}
+    settled = folders.union(*(folder.parents for folder in folders))
+
+    def is_new(path: Path) -> bool:
+        new = path.absolute() not in settled
+        settled.add(path.absolute())
+        return new
+
+    for search in searches:
+        found.warnings += [line for line in search.warnings if line not in found.warnings]
+        found.warnings += [
+            f"{path} is not scored: {why}" for path, why in search.left_out.items() if is_new(path)
+        ]
+        found.unused += [(folder, search.pred) for folder in search.unused if is_new(folder.path)]
 
 
 def _methods_of(runs: list[Maps]) -> list[str]:

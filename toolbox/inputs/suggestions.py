@@ -99,7 +99,9 @@ def suggest(location: Location, clue: Clue, attempt: Callable[[Location], Trial 
         clue: The files to learn from.
         attempt: Pairs the files of another location.
     """
-    candidates = chain(_shorter_datasets(location.gt, clue), _candidates(location.gt, clue))
+    candidates: Iterable[tuple[str, str]] = chain(
+        _shorter_datasets(location.gt, clue), _candidates(location.gt, clue)
+    )
     if clue.additional:
         candidates = (one for one in candidates if one[0] == location.gt)
     working = {}
