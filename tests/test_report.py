@@ -256,3 +256,11 @@ def test_a_distribution_gives_its_runs_quantiles(cli, saved_demo, demo_results):
         "MAE of Noisy on Islands: median {:.3f}, middle 50% {:.3f} to {:.3f}, "
         "middle 90% {:.3f} to {:.3f}, all images {:.3f} to {:.3f}.".format(*numbers)
     ) in words("distributions")
+
+
+def test_metrics_may_be_a_generator(demo_results, tmp_path):
+    pages = [
+        toolbox.report(demo_results, tmp_path, metrics=kind(["mae"]), worst=0).read_bytes()
+        for kind in (list, iter)
+    ]
+    assert pages[0] == pages[1]

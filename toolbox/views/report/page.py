@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 
 from toolbox.errors import InputError
+from toolbox.measures import registry
 from toolbox.results.collection import Collection, ResultsLike, collect
 from toolbox.results.writing import PathLike, check_writable
 from toolbox.views import saving, tables, text
@@ -70,6 +71,8 @@ def report(
         names=names,
         mix_protocols=mix_protocols,
     )
+    # A generator would be used up before its last reading.
+    metrics = None if metrics is None else registry.split_names(metrics)
     options = tables.Options(
         metrics=metrics,
         preset=preset,
