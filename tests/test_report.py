@@ -154,6 +154,15 @@ def test_leads_follow_the_tables_blocks_and_scale(cli, tmp_path, saved_demo, dem
     assert f" by {100 * abs(soft - noisy):.3f} on" in headlines()["IoU↑, Old"]
 
 
+def test_what_holds_in_one_block_is_not_said_of_the_whole_table(cli, tmp_path, saved_demo):
+    (tmp_path / "about.csv").write_text("method,group\nPaper,Old\nNoisy,Old\nSoft,Old\n")
+    (tmp_path / "paper.csv").write_text("method,dataset,mae\nPaper,Blobs,0.05\n")
+    cli("report", saved_demo, "paper.csv", "--about", "about.csv", "--metrics", "mae")
+    assert headlines()["MAE↓, Old"].startswith("Paper has the best number in this group,")
+    assert headlines()["MAE↓, Others"].startswith("Only Sharp has this score")
+    assert " Others Sharp " in plain(Path("report.html").read_text())
+
+
 def as_format_1(folder, root):
     """Leave only what the first format had."""
     document = json.loads((folder / "results.json").read_text())

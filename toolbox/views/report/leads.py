@@ -126,7 +126,9 @@ def _headline(
     """On the method with the best number, any rival that is ahead, and the closest rival."""
     (best, run), (_, second), *_ = contest.runs.items()
     is_tie = run.scores.get(contest.column.score) == second.scores.get(contest.column.score)
-    claim = f"{best} {'shares' if is_tie else 'has'} the best number in the table"
+    # The title goes beyond the heading if only one block or protocol competes.
+    where = "the table" if contest.title == contest.column.heading else "this group"
+    claim = f"{best} {'shares' if is_tie else 'has'} the best number in {where}"
     if best in obstacles or not tested:
         why = obstacles.get(best) or next(iter(obstacles.values()))
         yield f"{claim}, but its lead cannot be tested: {why}."

@@ -3,6 +3,7 @@
 import base64
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import jinja2
@@ -83,8 +84,16 @@ def report(
         video_means=video_means,
     )
     runs = tables.with_named_scores(runs, metrics, preset, sort)
-    html = _html(runs, tables.build(runs, options), worst, seed)
+    html = _html(runs, _with_titles(tables.build(runs, options)), worst, seed)
     return saving.save(file.parent, {file.name: html}, runs.files)[0]
+
+
+def _with_titles(table: tables.Table) -> tables.Table:
+    """Among several blocks each needs a title, since the leads are told block by block."""
+    if len(table.blocks) == 1:
+        return table
+    blocks = [replace(block, title=block.title or "Others") for block in table.blocks]
+    return replace(table, blocks=blocks)
 
 
 def _html(runs: Collection, table: tables.Table, worst: int, seed: int) -> str:
