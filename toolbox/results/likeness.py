@@ -30,10 +30,8 @@ def difference(first: Run, second: Run) -> str | None:
         if None not in counts and counts[0] != counts[1]:
             return f"one has {counted(counts[0] or 0, 'image')} and the other {counts[1]:,}"
     elif alone := [(ours | theirs)[key] for key in ours.keys() ^ theirs.keys()]:
-        return (
-            f"one has {counted(len(ours), 'image')} and the other {len(theirs):,}, and they do "
-            f"not share {_some(alone)}"
-        )
+        sizes = f"one has {counted(len(ours), 'image')} and the other {len(theirs):,}, and "
+        return f"{sizes * (len(ours) != len(theirs))}they do not share {_some(alone)}"
     elif len(digests) == 2 and (mine := _foregrounds(first)) and (other := _foregrounds(second)):
         changed = [ours[key] for key in ours if mine[key] != other[key]]
         return f"the object differs in {len(changed):,} of {len(ours):,} masks: {_some(changed)}"

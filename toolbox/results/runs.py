@@ -81,7 +81,7 @@ class Run:
 
     @property
     def title(self) -> str:
-        return f"{self.method} on {self.dataset}"
+        return f"{self.method} on {self.dataset}" if self.dataset else self.method
 
     @property
     def has_statistics(self) -> bool:
@@ -92,7 +92,8 @@ class Run:
         if self.details and self.has_statistics:
             return self.details
         if self.version is None:
-            why = "its numbers come from a paper" if self.reported else "another tool scored it"
+            scorer = "a paper" if self.reported else "another tool or a meter"
+            why = f"its numbers come from {scorer}"
         elif self.provenance is None:
             why = "it was saved in format 1"
         else:
