@@ -199,12 +199,6 @@ def test_weighted_f_and_plain_f_never_stand_for_each_other(cli, awkward):
         assert cli("crosscheck", *folders(awkward), "--value", claim).status == 1
 
 
-def test_a_value_may_be_named_as_the_old_tools_spell_it(cli, awkward):
-    scores = evaluate(awkward).run().scores
-    for number, status in [(scores.weighted_f, 0), (scores.max_f, 1)]:
-        assert cli("crosscheck", *folders(awkward), "--value", f"wFm={number:.6f}").status == status
-
-
 def test_values_that_only_different_recipes_fit_are_a_mismatch(cli, awkward):
     raw, stretched = (evaluate(awkward, normalize=one).run().scores for one in (False, True))
     claims = ["--value", f"mae={raw.mae:.6f}", "--value", f"s={stretched.s_measure:.6f}"]

@@ -17,8 +17,6 @@ from toolbox.protocols import Protocol
 from toolbox.results.printed import Printed, Typed, read_printed, score_or_kin
 from toolbox.results.recipe import Recipe
 from toolbox.results.runs import Run
-from toolbox.results.spellings import scores_by_spelling
-from toolbox.results.typed_csv import plain_heading
 
 CLOSEST_SHOWN = 5
 
@@ -110,10 +108,7 @@ def read_claim(name: str, text: str) -> Printed:
     name = name.strip().lower()
     families = [score.family for score in registry.SCORES.values()]
     if not registry.find(name) and name not in families:
-        known = dict.fromkeys([*registry.SCORES, *families])
-        if not (spelt := scores_by_spelling(families=True).get(plain_heading(name))):
-            raise InputError(registry.unknown_score(name, known))
-        name = spelt
+        raise InputError(registry.unknown_score(name, dict.fromkeys([*registry.SCORES, *families])))
     return read_printed(Typed(name, text, "--value"))
 
 
