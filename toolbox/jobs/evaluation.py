@@ -25,7 +25,9 @@ log = logging.getLogger("toolbox")
 #: What a GPU would save a worker per pixel, and what importing torch and starting CUDA cost.
 KERNEL_SECONDS_PER_PIXEL, GPU_START_SECONDS = 1e-8, 6.0
 #: With less work than this for one core, threads finish before new processes would.
-SPAWN_SECONDS = 2.0
+SPAWN_SECONDS = 0.6
+#: What a pair costs however small it is.
+SECONDS_PER_PAIR = 5e-4
 #: A worker's peak, per pixel of its task. The scores on pixels reach it.
 TASK_BYTES_PER_PIXEL = 40
 
@@ -149,7 +151,7 @@ def _score_items(
     scorer = Scorer(plan, recipes, backend, whites)
     # torch needs threads: it cannot be forked, and so decoding overlaps with the device's work.
     fork = backend.name == "numpy"
-    spawn = fork and execution.may_spawn and seconds > SPAWN_SECONDS
+    spawn = fork and execution.may_spawn and seconds + pairs * SECONDS_PER_PAIR > SPAWN_SECONDS
     with pool.run(scorer, queue, workers, fork=fork, spawn=spawn) as results:
         for result in results:
             total.merge(result)

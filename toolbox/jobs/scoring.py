@@ -1,8 +1,10 @@
 """A worker's task: decode a few masks with their maps, once, and tally them under every recipe."""
 
 import dataclasses
+import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -31,6 +33,10 @@ T = TypeVar("T")
 
 #: Statistics of 16-bit maps take a megabyte a pair.
 DEEP_PAIRS = 4
+#: Where a mask's maps have fewer pixels than this, NumPy's calls are so short that threads lose
+#: more in handing over the interpreter than they gain. They then take turns, while others decode.
+SMALL_PIXELS = 2**18
+_turn = threading.Lock()
 
 #: By method, and then by the number of the plan's group.
 Tallies = dict[str, dict[int, Tally]]
@@ -91,9 +97,11 @@ class Scorer:
             result.fingerprints.shapes = shapes
         # Neighbouring recipes that differ only in which images count share their rows.
         measured = lru_cache(1)(lambda recipe: list(self._measure(scenes, recipe)))
-        for recipe in self.recipes:
-            tallies = _tally(scenes, measured(_counting_all(recipe)), recipe)
-            result.tallies[recipe] = {method: {task.group: one} for method, one in tallies.items()}
+        small = self.backend.name == "numpy" and task.pixels < SMALL_PIXELS * len(task.work)
+        with _turn if small else nullcontext():
+            for recipe in self.recipes:
+                tallies = _tally(scenes, measured(_counting_all(recipe)), recipe)
+                result.tallies[recipe] = {name: {task.group: one} for name, one in tallies.items()}
         return result
 
     def _decode(self, task: Task, result: TaskResult) -> list[_Scene]:

@@ -60,8 +60,9 @@ class Range:
             return None
         if self.role == "map":
             return (
-                f"{span}, but floats are probabilities in [0, 1]; apply a sigmoid to logits (or give "
-                "a meter logits=True), divide levels by 255, or clamp what interpolation overshot"
+                f"{span}, but floats are probabilities in [0, 1]; apply a sigmoid to logits (or "
+                "give a meter logits=True), divide levels by 255, or clamp what interpolation "
+                "overshot"
             )
         if low >= 0 and high == 255:
             return None
