@@ -54,6 +54,7 @@ def main() -> None:
         if not parallel or distributed.get_rank() == 0:
             print(f"epoch {epoch}: {scores.images} images, S {scores.s_measure:.4f}")
     if parallel:
+        distributed.barrier()  # Old versions of torch can hang without it.
         distributed.destroy_process_group()
 
 
