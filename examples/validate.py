@@ -5,6 +5,7 @@ torchrun --nproc-per-node 2 examples/validate.py
 """
 
 import os
+import time
 
 import torch
 from torch import distributed, nn
@@ -54,7 +55,7 @@ def main() -> None:
         if not parallel or distributed.get_rank() == 0:
             print(f"epoch {epoch}: {scores.images} images, S {scores.s_measure:.4f}")
     if parallel:
-        distributed.barrier()  # Old versions of torch can hang without it.
+        time.sleep(0.25)  # torch 2.1 can hang if the group ends just after a gather.
         distributed.destroy_process_group()
 
 

@@ -7,6 +7,7 @@ from helpers import DEMO, assert_same, demo_pairs, evaluate
 from torch.utils.data import DistributedSampler
 
 import toolbox
+from toolbox.jobs.distributed import end_process_group
 
 torch.distributed.init_process_group("gloo")
 rank = torch.distributed.get_rank()
@@ -81,7 +82,4 @@ for found, alone in zip(evaluate(DEMO, distributed=True).runs, evaluate(DEMO).ru
 with pytest.raises(toolbox.InputError, match="different files"):
     evaluate(DEMO, distributed=True, datasets=["Blobs" if rank else "Islands"])
 
-# On torch 2.1, destroying the group just after a gather can deadlock: it waits for gloo's thread
-# while holding the interpreter lock that this thread needs. The barrier lets it finish.
-torch.distributed.barrier()
-torch.distributed.destroy_process_group()
+end_process_group()

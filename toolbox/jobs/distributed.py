@@ -3,6 +3,7 @@
 import math
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -63,7 +64,16 @@ def launched() -> Iterator[Ranks]:
     # Only small host objects travel, so gloo serves GPUs too. A fast rank may wait for long.
     torch.distributed.init_process_group("gloo", timeout=timedelta(days=1))
     yield Ranks.current()
+    end_process_group()
+
+
+def end_process_group() -> None:
+    import torch.distributed
+
     torch.distributed.barrier()
+    # On torch 2.1, ending the group waits for gloo's threads while it holds the interpreter lock.
+    # They need that lock to free the last gather's tensors, so they get time to do that first.
+    time.sleep(0.25)
     torch.distributed.destroy_process_group()
 
 
