@@ -1,6 +1,6 @@
 """Failures that are reported as one message, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class InputError(ValueError):
@@ -14,6 +14,11 @@ class WorkerError(RuntimeError):
 def listing(heading: str, items: Iterable[object]) -> str:
     """A heading with every item on a line of its own."""
     return "\n  ".join([heading, *map(str, items)])
+
+
+def first_few(names: Sequence[str], shown: int) -> str:
+    """At most that many names, separated by commas, and dots if there are more."""
+    return ", ".join([*names[:shown], *["..."] * (len(names) > shown)])
 
 
 def counted(count: int, noun: str) -> str:

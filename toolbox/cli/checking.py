@@ -11,7 +11,7 @@ from toolbox.checks.variants import describe
 from toolbox.cli import console
 from toolbox.cli.console import MISMATCH, log
 from toolbox.cli.scoring import executing, plan_from
-from toolbox.errors import counted
+from toolbox.errors import counted, first_few
 from toolbox.jobs.distributed import Ranks
 from toolbox.protocols import Settings
 from toolbox.views import summaries
@@ -56,7 +56,7 @@ def _comparison(comparison: Comparison) -> str:
         ]
     lines = [*map(printable, lines), aligned(_gaps(comparison))]
     if images := list(dict.fromkeys(name for gap in comparison.gaps for name in gap.images)):
-        names = ", ".join(images[:IMAGES_SHOWN]) + ", ..." * (len(images) > IMAGES_SHOWN)
+        names = first_few(images, IMAGES_SHOWN)
         lines.append(printable(f"differing in {counted(len(images), 'image')}: {names}"))
     if comparison.others_tried:
         lines.append(f"none of {comparison.others_tried} other recipes gives these numbers")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import toolbox
-from toolbox.errors import counted
+from toolbox.errors import counted, first_few
 from toolbox.inputs.photos import with_photos
 from toolbox.inputs.plan import Plan
 from toolbox.jobs import fingerprints, resources, threads, workers
@@ -51,7 +51,7 @@ def score_changes(
     due = plan.runs.keys() - execution.ranks.gather(look)[0]
     if unchanged:
         titles = [run.title for run in unchanged.values()]
-        named = ", ".join(titles[:RUNS_NAMED] + ["..."] * (len(titles) > RUNS_NAMED))
+        named = first_few(titles, RUNS_NAMED)
         log.info(f"unchanged, so not scored again: {counted(len(titles), 'run')} ({named})")
     scored = score_plan(plan.only(due), recipe, execution).runs if due else []
     runs = unchanged | {(run.method, run.dataset): run for run in scored}

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from toolbox.errors import counted
+from toolbox.errors import counted, first_few
 from toolbox.notes import Note
 from toolbox.results.runs import UNSCORED, Run
 
@@ -83,4 +83,4 @@ def _foregrounds(run: Run) -> dict[str, int]:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(sorted(names)[:NAMES_SHOWN] + ["..."] * (len(names) > NAMES_SHOWN))
+    return first_few(sorted(names), NAMES_SHOWN)

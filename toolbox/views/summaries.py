@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from toolbox.errors import counted
+from toolbox.errors import counted, first_few
 from toolbox.measures import registry
 from toolbox.notes import Note, Notes
 from toolbox.results.runs import Results
@@ -70,8 +70,8 @@ def describe(notes: Notes, names_shown: int = NAMES_SHOWN) -> Iterator[str]:
         yield f"the maps {held}, so {notes.map_white} is white"
     for kind in Note:
         if images := notes[kind]:
-            names = images[:names_shown] + ["..."] * (len(images) > names_shown)
-            yield f"{counted(len(images), kind.noun)} ({', '.join(names)}): {kind.meaning}"
+            names = first_few(images, names_shown)
+            yield f"{counted(len(images), kind.noun)} ({names}): {kind.meaning}"
 
 
 def note_lines(results: Results) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
-from toolbox.errors import InputError, counted
+from toolbox.errors import InputError, counted, first_few
 from toolbox.inputs.folders import key
 from toolbox.inputs.lists import ImageIndex, Listed
 from toolbox.named import counting_order, sequence_of
@@ -123,4 +123,4 @@ def _report_unknown(file: Path, lines: list[str]) -> None:
 
 def _some(names: Iterable[str]) -> str:
     names = list(names)
-    return ", ".join(names[:NAMES_SHOWN] + ["..."] * (len(names) > NAMES_SHOWN))
+    return first_few(names, NAMES_SHOWN)
